@@ -1,0 +1,65 @@
+version: "2"
+run:
+  timeout: 15m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - ginkgolinter
+    - gocritic
+    - intrange
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - depguard
+  settings:
+    depguard:
+      rules:
+        product:
+          files: ["**/api/**", "**/controllers/**", "**/pkg/**", "!$test", "!**/test/**"]
+          deny:
+            - pkg: github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test
+              desc: the manager links nothing from test/
+        pkg:
+          files: ["**/api/v1beta*/**", "**/pkg/cloud/**", "**/pkg/placement/**", "**/pkg/remediation/**"]
+          deny:
+            - pkg: github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers
+              desc: imports point from controllers to pkg to api
+        cloud:
+          files: ["**/pkg/cloud/**"]
+          deny:
+            - pkg: k8s.io/api/
+              desc: pkg/cloud takes and returns plain values
+            - pkg: sigs.k8s.io/controller-runtime
+              desc: pkg/cloud takes and returns plain values
+        simulator:
+          files: ["**/test/simulator/**"]
+          deny:
+            - pkg: github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg
+              desc: the simulator shares no code with what it tests
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      enable-default-rules: true
+      rules:
+        - name: dot-imports
+          arguments:
+            - allowed-packages: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
+  exclusions:
+    presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack]
