@@ -1,0 +1,36 @@
+package cloud
+
+import "errors"
+
+// The kinds of failure, for errors.Is. An error's text names the value and the cause, holds no
+// key or signed URL, and stays the same while the cause does, so it can go in a condition.
+var (
+	// ErrNotFound means that a successful read showed the resource to be absent.
+	ErrNotFound = errors.New("not found")
+	// ErrAmbiguous means that a name matches several resources.
+	ErrAmbiguous = errors.New("ambiguous")
+	// ErrInvalid means that a parameter was refused.
+	ErrInvalid = errors.New("invalid")
+	// ErrConflict means that a name, port or tag is already taken.
+	ErrConflict = errors.New("conflict")
+	// ErrUnauthorized means that the keys or the signature were refused.
+	ErrUnauthorized = errors.New("unauthorized")
+	// ErrForbidden means that the role or account may not do this.
+	ErrForbidden = errors.New("forbidden")
+	// ErrCapacity means that the zone has no room or no addresses.
+	ErrCapacity = errors.New("no capacity")
+	// ErrQuota means that an account, domain or project is at its limit.
+	ErrQuota = errors.New("quota exceeded")
+	// ErrThrottled means that the server asked for fewer calls.
+	ErrThrottled = errors.New("throttled")
+	// ErrUnreachable means that no answer came from CloudStack.
+	ErrUnreachable = errors.New("unreachable")
+	// ErrNotCloudStack means that something other than the CloudStack API answered.
+	ErrNotCloudStack = errors.New("not the CloudStack API")
+	// ErrServer is CloudStack's catch-all failure, which may or may not pass.
+	ErrServer = errors.New("server error")
+
+	// ErrOutcomeUnknown comes beside another kind when a request may have reached CloudStack
+	// and no verdict came back: it may have taken effect, or still do so.
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+)
