@@ -1,5 +1,6 @@
 // Package cloud puts CloudStack behind small interfaces of plain values, contexts and typed errors.
 // No call waits for an asynchronous job: it returns a JobID for Jobs to look at later.
+// A call or job that deletes something which is already gone gives ErrNotFound.
 package cloud
 
 import "context"
@@ -21,16 +22,14 @@ type Client interface {
 	AffinityGroups
 	Tags
 	Jobs
-}
 
-// Credentials say where a management server is and how to sign requests to it.
-type Credentials struct {
-	URL        string
-	APIKey     string
-	SecretKey  string
-	SkipVerify bool
-	// CABundle holds PEM certificates trusted beside the system's.
-	CABundle string
+	Inventory
+	Networks
+	VPCs
+	PublicIPs
+	LoadBalancers
+	Firewalls
+	KubernetesClusters
 }
 
 // Owner names whom to act as. The zero value is the account of the keys themselves.
@@ -72,7 +71,16 @@ type ResourceType string
 
 // The kinds of resource that the provider tags.
 const (
-	ResourceInstance ResourceType = "UserVm"
+	ResourceInstance     ResourceType = "UserVm"
+	ResourceVolume       ResourceType = "Volume"
+	ResourceNetwork      ResourceType = "Network"
+	ResourceVPC          ResourceType = "Vpc"
+	ResourcePublicIP     ResourceType = "PublicIpAddress"
+	ResourceLoadBalancer ResourceType = "LoadBalancer"
+	// ResourceFirewallRule covers ingress, egress and routing rules.
+	ResourceFirewallRule ResourceType = "FirewallRule"
+	// ResourceACLRule is an item of an ACL list; the list itself cannot be tagged.
+	ResourceACLRule ResourceType = "NetworkACL"
 )
 
 // Tags labels resources.

@@ -1,6 +1,9 @@
 package cloud
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // The kinds of failure, for errors.Is. An error's text names the value and the cause, holds no
 // key or signed URL, and stays the same while the cause does, so it can go in a condition.
@@ -34,3 +37,30 @@ var (
 	// and no verdict came back: it may have taken effect, or still do so.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
 )
+
+// Error is a classified failure. Its kind answers errors.Is.
+type Error struct {
+	// Kind is one of the Err values above, other than ErrOutcomeUnknown.
+	Kind error
+	// Code is CloudStack's error code, or zero if CloudStack gave none.
+	Code int
+
+	message        string
+	outcomeUnknown bool
+}
+
+func (e *Error) Error() string {
+	if e.message == "" {
+		return e.Kind.Error()
+	}
+	return e.message
+}
+
+// Is matches the error's kind, and ErrOutcomeUnknown if no verdict came back.
+func (e *Error) Is(target error) bool {
+	return target == e.Kind || (e.outcomeUnknown && target == ErrOutcomeUnknown)
+}
+
+func errorf(kind error, format string, args ...any) *Error {
+	return &Error{Kind: kind, message: fmt.Sprintf(format, args...)}
+}
