@@ -1,0 +1,143 @@
+package v1beta3
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// CloudStackClusterStatus is the observed state of a CloudStackCluster.
+type CloudStackClusterStatus struct {
+	ClusterObservation `json:",inline"`
+
+	// failureDomains are the domains offered to Cluster API, by name.
+	// +optional
+	FailureDomains map[string]PublishedFailureDomain `json:"failureDomains,omitempty"`
+}
+
+// PublishedFailureDomain is a failure domain as Cluster API sees it.
+type PublishedFailureDomain struct {
+	// controlPlane says whether control plane machines may be placed here.
+	// +optional
+	ControlPlane bool `json:"controlPlane,omitempty"`
+
+	// attributes are free-form details.
+	// +optional
+	Attributes map[string]string `json:"attributes,omitempty"`
+}
+
+// ClusterObservation is the part of the status that every API version shares.
+type ClusterObservation struct {
+	// conditions are the latest observations; Ready sums up those that stop the cluster.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=32
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// initialization reports first provisioning.
+	// +optional
+	Initialization Initialization `json:"initialization,omitempty,omitzero"`
+
+	// ready equals initialization.provisioned, for clients of the older contract.
+	// +optional
+	Ready bool `json:"ready"`
+
+	// clusterID marks what the cluster owns in CloudStack. It survives a move.
+	// +optional
+	ClusterID string `json:"clusterID,omitempty"`
+
+	// cloudStackClusterId is the cluster's ID in CloudStack's Kubernetes service.
+	// +optional
+	CloudStackClusterID string `json:"cloudStackClusterId,omitempty"`
+
+	// domains shows what each failure domain resolved to.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	Domains []DomainStatus `json:"domains,omitempty"`
+
+	// replacements are the last ten machines whose replacement was requested, oldest first.
+	// +optional
+	// +listType=atomic
+	Replacements []Replacement `json:"replacements,omitempty"`
+}
+
+// Domain finds the status of a failure domain by name.
+func (o *ClusterObservation) Domain(name string) (DomainStatus, bool) {
+	i := slices.IndexFunc(o.Domains, func(d DomainStatus) bool { return d.Name == name })
+	if i < 0 {
+		return DomainStatus{}, false
+	}
+	return o.Domains[i], true
+}
+
+// DomainStatus shows what a failure domain resolved to.
+type DomainStatus struct {
+	// name is the failure domain's name.
+	// +required
+	Name string `json:"name"`
+
+	// ready says whether new machines may be placed here.
+	// +optional
+	Ready bool `json:"ready"`
+
+	// reason says in a word why the domain is not ready.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// message names the value and the cause.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// zoneID is the zone's ID.
+	// +optional
+	ZoneID string `json:"zoneID,omitempty"`
+
+	// networkID is the ID of the machines' default network.
+	// +optional
+	NetworkID string `json:"networkID,omitempty"`
+
+	// avoidedUntil is set while new machines are steered away, after failures here.
+	// +optional
+	AvoidedUntil *metav1.Time `json:"avoidedUntil,omitempty"`
+}
+
+// Replacement records a machine whose replacement was requested.
+type Replacement struct {
+	// machine is the Machine's name.
+	// +required
+	Machine string `json:"machine"`
+
+	// time is when the request was made.
+	// +required
+	Time metav1.Time `json:"time"`
+
+	// reason says in a word why.
+	// +required
+	Reason string `json:"reason"`
+
+	// message gives the evidence and the likely cause.
+	// +optional
+	Message string `json:"message,omitempty"`
+
+	// instanceID is the VM's ID.
+	// +optional
+	InstanceID string `json:"instanceID,omitempty"`
+
+	// failureDomain is where the VM ran.
+	// +optional
+	FailureDomain string `json:"failureDomain,omitempty"`
+
+	// address is the VM's first address.
+	// +optional
+	Address string `json:"address,omitempty"`
+
+	// instanceState is the VM's last state.
+	// +optional
+	InstanceState string `json:"instanceState,omitempty"`
+
+	// timeInState is how long the VM had been in that state.
+	// +optional
+	TimeInState metav1.Duration `json:"timeInState,omitempty,omitzero"`
+}
