@@ -47,6 +47,11 @@ type ClusterObservation struct {
 	// +optional
 	ClusterID string `json:"clusterID,omitempty"`
 
+	// annotationBackup copies the annotations that say what the cluster owns, so that they can be
+	// restored after a tool replaces the object's metadata.
+	// +optional
+	AnnotationBackup map[string]string `json:"annotationBackup,omitempty"`
+
 	// cloudStackClusterId is the cluster's ID in CloudStack's Kubernetes service.
 	// +optional
 	CloudStackClusterID string `json:"cloudStackClusterId,omitempty"`
@@ -97,6 +102,11 @@ type DomainStatus struct {
 	// networkID is the ID of the machines' default network.
 	// +optional
 	NetworkID string `json:"networkID,omitempty"`
+
+	// workersOnly is true if the load balancer is on another network, and so cannot reach
+	// control plane machines here.
+	// +optional
+	WorkersOnly bool `json:"workersOnly,omitempty"`
 
 	// avoidedUntil is set while new machines are steered away, after failures here.
 	// +optional

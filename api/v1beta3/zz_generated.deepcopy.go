@@ -543,6 +543,13 @@ func (in *ClusterObservation) DeepCopyInto(out *ClusterObservation) {
 		}
 	}
 	in.Initialization.DeepCopyInto(&out.Initialization)
+	if in.AnnotationBackup != nil {
+		in, out := &in.AnnotationBackup, &out.AnnotationBackup
+		*out = make(map[string]string, len(*in))
+		for key, val := range *in {
+			(*out)[key] = val
+		}
+	}
 	if in.Domains != nil {
 		in, out := &in.Domains, &out.Domains
 		*out = make([]DomainStatus, len(*in))

@@ -279,6 +279,13 @@ spec:
           status:
             description: status is the observed state.
             properties:
+              annotationBackup:
+                additionalProperties:
+                  type: string
+                description: |-
+                  annotationBackup copies the annotations that say what the cluster owns, so that they can be
+                  restored after a tool replaces the object's metadata.
+                type: object
               cloudStackClusterId:
                 description: cloudStackClusterId is the cluster's ID in CloudStack's
                   Kubernetes service.
@@ -374,6 +381,11 @@ spec:
                     reason:
                       description: reason says in a word why the domain is not ready.
                       type: string
+                    workersOnly:
+                      description: |-
+                        workersOnly is true if the load balancer is on another network, and so cannot reach
+                        control plane machines here.
+                      type: boolean
                     zoneID:
                       description: zoneID is the zone's ID.
                       type: string
@@ -726,6 +738,13 @@ spec:
           status:
             description: status is the observed state.
             properties:
+              annotationBackup:
+                additionalProperties:
+                  type: string
+                description: |-
+                  annotationBackup copies the annotations that say what the cluster owns, so that they can be
+                  restored after a tool replaces the object's metadata.
+                type: object
               cloudStackClusterId:
                 description: cloudStackClusterId is the cluster's ID in CloudStack's
                   Kubernetes service.
@@ -821,6 +840,11 @@ spec:
                     reason:
                       description: reason says in a word why the domain is not ready.
                       type: string
+                    workersOnly:
+                      description: |-
+                        workersOnly is true if the load balancer is on another network, and so cannot reach
+                        control plane machines here.
+                      type: boolean
                     zoneID:
                       description: zoneID is the zone's ID.
                       type: string

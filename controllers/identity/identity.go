@@ -1,0 +1,38 @@
+// Package identity gives a cluster the ID that marks what it owns in CloudStack.
+package identity
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/cluster-api/util/annotations"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+)
+
+// ClusterID gives 16 hexadecimal digits, or nothing while the ID is not yet known.
+//
+// The nonce tells apart clusters of one name in two management clusters. The namespace and name
+// tell a cluster from one made of a copy of its manifest, nonce included.
+func ClusterID(cluster *infrav1.CloudStackCluster) string {
+	if cluster.Status.ClusterID != "" {
+		return cluster.Status.ClusterID
+	}
+	if nonce := cluster.Annotations[infrav1.NonceAnnotation]; nonce != "" {
+		return digest(cluster.Namespace, cluster.Name, nonce)
+	}
+	endpoint := cluster.Spec.ControlPlaneEndpoint
+	if annotations.IsExternallyManaged(cluster) && endpoint.Host != "" {
+		port := cmp.Or(int(endpoint.Port), infrav1.DefaultAPIServerPort)
+		return digest(cluster.Namespace, cluster.Name, endpoint.Host, strconv.Itoa(port))
+	}
+	return ""
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "/")))
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,76 @@
+// Package loadbalancer keeps the public address and the rules in front of a cluster's control plane.
+package loadbalancer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// ruleName is CAPC's name for the endpoint's rule. The rule of an additional port adds its number.
+const ruleName = "Kubernetes_API_Server"
+
+// Leave takes a VM out of the API server's load balancer rules on a network. It waits for no job:
+// call it again until it is done. It needs no CloudStackCluster.
+func Leave(ctx context.Context, client cloud.Client, networkID, instanceID string) (done bool, err error) {
+	rules, err := networkRules(ctx, client, networkID)
+	if err != nil {
+		return false, fmt.Errorf("finding the load balancer rules of network %s: %w", networkID, err)
+	}
+	done = true
+	for _, rule := range rules {
+		if !strings.HasPrefix(rule.Name, ruleName) {
+			continue
+		}
+		members, err := client.LoadBalancerMembers(ctx, rule.ID)
+		if err == nil && slices.Contains(members, instanceID) {
+			done = false
+			_, err = client.RemoveLoadBalancerMembers(ctx, rule.ID, []string{instanceID})
+		}
+		if err != nil && !errors.Is(err, cloud.ErrNotFound) {
+			return false, fmt.Errorf("leaving the load balancer rule of port %d: %w", rule.PublicPort, err)
+		}
+	}
+	return done, nil
+}
+
+func networkRules(ctx context.Context, client cloud.Client, networkID string) ([]cloud.LoadBalancerRule, error) {
+	network, err := client.NetworkByID(ctx, networkID)
+	if errors.Is(err, cloud.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil || !Supports(network) {
+		return nil, err
+	}
+	addresses, err := client.PublicIPs(ctx, addressesOf(network))
+	if err != nil {
+		return nil, err
+	}
+	var all []cloud.LoadBalancerRule
+	for _, address := range addresses {
+		rules, err := client.LoadBalancerRules(ctx, address.ID)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rules...)
+	}
+	return all, nil
+}
+
+// Supports reports whether a network can have a public load balancer.
+func Supports(network cloud.Network) bool {
+	return network.Type == cloud.NetworkIsolated && network.RoutingMode == "" &&
+		slices.Contains(network.Services, cloud.ServiceLoadBalancer)
+}
+
+// addressesOf selects the addresses that a network can use. Those of a tier belong to its VPC.
+func addressesOf(network cloud.Network) cloud.PublicIPFilter {
+	if network.VPCID != "" {
+		return cloud.PublicIPFilter{VPCID: network.VPCID}
+	}
+	return cloud.PublicIPFilter{NetworkID: network.ID}
+}
