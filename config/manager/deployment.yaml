@@ -17,7 +17,7 @@ spec:
       serviceAccountName: capc-controller-manager
       containers:
         - name: manager
-          image: cluster-api-provider-cloudstack:dev
+          image: localhost/cluster-api-provider-cloudstack:dev
           imagePullPolicy: IfNotPresent
           command: [/manager]
           # clusterctl reads an empty default as "required", so a space stands for "unset".

@@ -2,7 +2,7 @@ CONTROLLER_GEN = $(call tool,controller-gen)
 GO_MODULES := . hack/tools hack/tools/lint
 
 .PHONY: generate
-generate: generate-api generate-manifests generate-mocks ## Regenerate all that is derived from the source.
+generate: generate-api generate-manifests generate-mocks generate-flavors ## Regenerate all that is derived from the source.
 
 .PHONY: generate-api
 generate-api: ## Regenerate deep copies and CRDs.
@@ -12,6 +12,10 @@ generate-api: ## Regenerate deep copies and CRDs.
 generate-manifests: generate-api ## Regenerate the manager's ClusterRole and the webhook configuration.
 	$(CONTROLLER_GEN) rbac:roleName=capc-manager-role webhook $(if $(wildcard *.go),paths=.) paths=./controllers/... \
 		output:rbac:dir=config/rbac output:webhook:dir=config/webhook
+
+.PHONY: generate-flavors
+generate-flavors: ## Regenerate the cluster templates from the default one and templates/overlays.
+	go run ./hack/flavors
 
 .PHONY: verify
 verify: verify-generated verify-modules ## Fail if a generated file or a go.mod is out of date.

@@ -1,0 +1,28 @@
+VERSION ?= v0.7.0
+IMG ?= localhost/cluster-api-provider-cloudstack:$(VERSION)
+DIST ?= dist
+CONTAINER_ENGINE ?= docker
+MANAGER_PLATFORMS ?= linux/amd64 linux/arm64
+PLUGIN_PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64
+
+# $(call static,name,package,platforms) builds $(DIST)/bin/name-os-arch for each platform.
+static = for platform in $(3); do \
+		CGO_ENABLED=0 GOOS="$${platform%/*}" GOARCH="$${platform\#*/}" go build -trimpath \
+			-ldflags "-s -w -X main.version=$(VERSION)" -o "$(DIST)/bin/$(1)-$${platform/\//-}" $(2); \
+	done
+
+.PHONY: release
+release: release-repository release-binaries ## Write a clusterctl repository for IMG, and static binaries, to dist/.
+
+.PHONY: release-repository
+release-repository: ## Write only the clusterctl repository.
+	go run ./hack/release -version "$(VERSION)" -image "$(IMG)" -out "$(DIST)"
+
+.PHONY: release-binaries
+release-binaries:
+	$(call static,manager,.,$(MANAGER_PLATFORMS))
+	$(call static,clusterctl-cloudstack,./cmd/clusterctl-cloudstack,$(PLUGIN_PLATFORMS))
+
+.PHONY: image
+image: ## Build the manager's image as IMG.
+	$(CONTAINER_ENGINE) build --build-arg VERSION="$(VERSION)" --tag "$(IMG)" .

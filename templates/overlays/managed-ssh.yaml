@@ -1,0 +1,5 @@
+kind: CloudStackMachineTemplate
+spec:
+  template:
+    spec:
+      sshKey: "${CLOUDSTACK_SSH_KEY_NAME}"

@@ -1,0 +1,7 @@
+kind: CloudStackCluster
+spec:
+  failureDomains:
+    zone:
+      network:
+        vpc:
+          name: "${CLOUDSTACK_VPC_NAME}"
