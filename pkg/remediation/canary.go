@@ -1,0 +1,187 @@
+package remediation
+
+import (
+	"slices"
+	"time"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+)
+
+const (
+	firstErrorWait  = 30 * time.Second
+	longestPatience = 2 * time.Minute
+	anyDomain       = ""
+)
+
+// Pool is one MachineSet, or the control plane.
+type Pool struct {
+	Streak Streak
+	// Siblings are the other machines. They are needed only once Decide has answered Inspect.
+	Siblings []Sibling
+	// SlotRequested means that the Machine named by Streak.Slot has an open request.
+	SlotRequested bool
+}
+
+// Sibling is another machine of the pool.
+type Sibling struct {
+	Name       string
+	Domain     string
+	CreatedAt  time.Time
+	DeployedAt time.Time
+	JoinedAt   time.Time
+	DeletedAt  time.Time
+	// Deadline and Reason are from its last verdict.
+	Deadline time.Time
+	Reason   string
+}
+
+// Streak is a pool's run of replacements without a timely join. The machine in the slot is
+// replaced alone, and what is deployed after it is the canary.
+type Streak struct {
+	// Slot names the last machine chosen, until a machine joins.
+	Slot string `json:"slot,omitempty"`
+	// At is when the slot last changed hands or fell vacant.
+	At time.Time `json:"at"`
+	// Timeouts and Errors count the canaries that failed, by how.
+	Timeouts int `json:"timeouts,omitempty"`
+	Errors   int `json:"errors,omitempty"`
+}
+
+// Equal reports whether two streaks are the same.
+func (s Streak) Equal(t Streak) bool {
+	return s.Slot == t.Slot && s.At.Equal(t.At) && s.Timeouts == t.Timeouts && s.Errors == t.Errors
+}
+
+// AfterDeletion returns the streak once a machine is being deleted. The wait for the canary
+// starts then, however long the owner took.
+func (s Streak) AfterDeletion(machine string, at time.Time) Streak {
+	if s.Slot == machine {
+		s.At = latest(s.At, at)
+	}
+	return s
+}
+
+// StreakAfterJoin returns the pool's streak, given that this machine joined at the given time.
+// A slow join frees the slot but keeps the longer timeout, which the pool evidently needs.
+func (o Observation) StreakAfterJoin(at time.Time) Streak {
+	s := o.Pool.Streak
+	if s.At.IsZero() || !at.After(s.At) {
+		return s
+	}
+	start := o.ClockStart()
+	if s.Timeouts == 0 || start.IsZero() || at.Sub(start) <= o.Timeout.Duration {
+		return Streak{}
+	}
+	return Streak{At: at, Timeouts: s.Timeouts}
+}
+
+// Patience is how long an owner may take over a request before it counts as silent.
+func (t Timeout) Patience() time.Duration {
+	return min(t.Duration, longestPatience)
+}
+
+// canary lets one machine at a time be replaced while the fault may be the whole pool's.
+func (o Observation) canary(fault string, now time.Time) Verdict {
+	s := o.Pool.Streak
+	claim := Streak{Slot: o.Machine.Name, At: now, Timeouts: s.Timeouts, Errors: s.Errors}
+	take := replace(fault, o.diagnosis(fault))
+	take.Claim = &claim
+	yield := func(until time.Time, why string) Verdict {
+		v := hold(infrav1.WaitingForCanaryReason, "%s %s", take.Message, why)
+		v.Until = until
+		return v
+	}
+	impatientAt := s.At.Add(o.Timeout.Patience())
+	holder, present := o.Pool.sibling(s.Slot)
+
+	switch {
+	case s.Slot == "" || o.Pool.joinedSince(s.At, anyDomain):
+		return take
+
+	case s.Slot == o.Machine.Name:
+		if now.Before(impatientAt) {
+			take.Claim, take.Until = nil, impatientAt
+			return take
+		}
+		if slices.ContainsFunc(o.Pool.Siblings, Sibling.queued) {
+			return yield(time.Time{}, "Its owner did not replace it, so another machine goes first.")
+		}
+		if !o.Machine.RequestedAt.IsZero() {
+			take.Claim = nil
+		}
+		return take
+
+	case present && holder.DeletedAt.IsZero():
+		if now.Before(impatientAt) || o.Pool.SlotRequested {
+			return yield(impatientAt, oneAtATime)
+		}
+		return take
+	}
+
+	// The last machine in the slot was replaced, so it is its successor's turn.
+	turn := o.Instance.Since.Add(errorWait(s.Errors))
+	if timedOut(fault) {
+		claim.Timeouts++
+		turn = now
+	} else {
+		claim.Errors++
+	}
+	why := "Canaries keep ending in error, so it waits before the next try."
+	if !o.bornAfter(s.At) {
+		if slices.ContainsFunc(o.Pool.Siblings, func(m Sibling) bool { return m.canaryAfter(s.At) }) {
+			return yield(time.Time{}, oneAtATime)
+		}
+		turn, why = latest(s.At, holder.DeletedAt).Add(doubled(o.Timeout.Duration, s.Timeouts)), oneAtATime
+	}
+	if now.Before(turn) {
+		return yield(turn, why)
+	}
+	return take
+}
+
+const oneAtATime = "Another machine is the canary; its join releases this one."
+
+func timedOut(fault string) bool {
+	return fault == infrav1.JoinTimeoutReason || fault == infrav1.StartTimeoutReason
+}
+
+func errorWait(errors int) time.Duration {
+	if errors == 0 {
+		return 0
+	}
+	return doubled(firstErrorWait, errors-1)
+}
+
+func (o Observation) bornAfter(t time.Time) bool {
+	return !o.Clock.DeployedAt.Before(t) || o.Instance.Phase == Crowded && !o.Instance.Since.Before(t)
+}
+
+func (p Pool) sibling(name string) (Sibling, bool) {
+	i := slices.IndexFunc(p.Siblings, func(m Sibling) bool { return m.Name == name })
+	if i < 0 {
+		return Sibling{}, false
+	}
+	return p.Siblings[i], true
+}
+
+// joinedSince is false for a zero time: a machine with no VM learns nothing from others' joins.
+func (p Pool) joinedSince(t time.Time, domain string) bool {
+	return !t.IsZero() && slices.ContainsFunc(p.Siblings, func(m Sibling) bool {
+		return m.JoinedAt.After(t) && (domain == anyDomain || m.Domain == domain)
+	})
+}
+
+func (m Sibling) pending() bool { return m.JoinedAt.IsZero() && m.DeletedAt.IsZero() }
+
+func (m Sibling) queued() bool { return m.pending() && m.Reason == infrav1.WaitingForCanaryReason }
+
+func (m Sibling) canaryAfter(t time.Time) bool {
+	if !m.pending() || excused(m.Reason) {
+		return false
+	}
+	if m.DeployedAt.IsZero() {
+		// Creation times have whole seconds.
+		return !m.CreatedAt.Before(t.Truncate(time.Second))
+	}
+	return !m.DeployedAt.Before(t)
+}

@@ -1,0 +1,85 @@
+package remediation
+
+import (
+	"fmt"
+	"slices"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+)
+
+// DomainSuspect reports whether the machine's failure may be its failure domain's:
+// nothing of its pool has joined there since its VM was deployed.
+func (o Observation) DomainSuspect() bool {
+	return !o.Machine.Joined && !o.Pool.joinedSince(o.Clock.DeployedAt, o.Machine.Domain)
+}
+
+// diagnosis gives the evidence and the likely cause.
+func (o Observation) diagnosis(fault string) string {
+	if fault == infrav1.RequestedElsewhereReason || fault == infrav1.ZoneFullReason {
+		return o.evidence(fault)
+	}
+	return o.evidence(fault) + " " + o.cause()
+}
+
+func (o Observation) evidence(fault string) string {
+	var text string
+	switch fault {
+	case infrav1.InstanceGoneReason:
+		return "The VM is gone from CloudStack."
+	case infrav1.RequestedElsewhereReason:
+		return "Its remediation was requested, and it has no Node."
+	case infrav1.JoinTimeoutReason:
+		return "No Node registered within " + o.allowance() + "."
+	case infrav1.StartTimeoutReason:
+		text = "The VM did not reach Running within twice " + o.allowance() + "."
+	case infrav1.InstanceErrorReason:
+		text = "The VM is in Error."
+	case infrav1.ZoneFullReason:
+		text = fmt.Sprintf("Failure domain %s has no room for the VM.", o.Machine.Domain)
+	}
+	if o.Instance.JobError != "" {
+		text += " CloudStack says: " + o.Instance.JobError + "."
+	}
+	return text
+}
+
+func (o Observation) allowance() string {
+	if stretched := o.timeout(); stretched != o.Timeout.Duration {
+		return fmt.Sprintf("%s (%s from %s, doubled for each failed canary)", stretched, o.Timeout.Duration, o.Timeout.Source)
+	}
+	return fmt.Sprintf("%s (from %s)", o.Timeout.Duration, o.Timeout.Source)
+}
+
+func (o Observation) cause() string {
+	domain := o.Machine.Domain
+	switch {
+	case o.firstControlPlane():
+		return "The control plane never came up: check the image, the kubeadm configuration and the endpoint."
+	case !o.Pool.joinedSince(o.Clock.DeployedAt, anyDomain):
+		return "No machine of its pool has joined since it was deployed, so the fault may be the whole pool's: check the image, the bootstrap configuration and the network."
+	case !o.DomainSuspect():
+		return "Others of its pool have joined in the same failure domain since it was deployed, so the fault is likely this VM's alone."
+	case o.Cluster.DomainStruck || slices.ContainsFunc(o.Pool.Siblings, o.stuckBeside):
+		return fmt.Sprintf("Others of its pool have joined elsewhere while machines keep failing in failure domain %s, so the fault is likely that zone's: check its network and capacity.", domain)
+	}
+	return fmt.Sprintf("Others of its pool have joined elsewhere since it was deployed, so the fault is likely this VM's alone, unless failure domain %s fails again.", domain)
+}
+
+// stuckBeside finds a sibling in the same domain whose deadline is no later than about this one's.
+func (o Observation) stuckBeside(m Sibling) bool {
+	if m.Domain != o.Machine.Domain || !m.JoinedAt.IsZero() {
+		return false
+	}
+	return ActionOf(m.Reason) == Replace ||
+		!m.Deadline.IsZero() && m.Deadline.Before(o.deadline().Add(o.Timeout.Duration/2))
+}
+
+func mismatch(node Node, want string) string {
+	has := "no provider ID"
+	if node.ProviderID != "" {
+		has = "provider ID " + node.ProviderID
+	}
+	return fmt.Sprintf("Node %s has %s, not %s, so Cluster API cannot match it. "+
+		"Give the kubelet --provider-id=%s{{ ds.meta_data.instance_id }} in the bootstrap template.",
+		node.Name, has, want, infrav1.ProviderIDPrefix)
+}

@@ -1,0 +1,173 @@
+package remediation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+)
+
+// Action is what to do about a machine.
+type Action string
+
+// The actions.
+const (
+	// Wait means that the machine is not due.
+	Wait Action = "Wait"
+	// Keep means that it has joined.
+	Keep Action = "Keep"
+	// Hold means that it must not be replaced now, due or not.
+	Hold Action = "Hold"
+	// Inspect means that the verdict needs reads of the VM and the Nodes begun after DueAt.
+	Inspect Action = "Inspect"
+	// Replace means to ask the Machine's owner.
+	Replace Action = "Replace"
+	// Delete means to delete the Machine, because its owner never will.
+	Delete Action = "Delete"
+)
+
+// Verdict is a decision, with its reason. The message stays the same while the evidence does.
+type Verdict struct {
+	Action  Action
+	Reason  string
+	Message string
+	// Deadline is set while the machine's clock runs.
+	Deadline time.Time
+	// DueAt is set once the machine is due.
+	DueAt time.Time
+	// Until is when time alone may change the verdict.
+	Until time.Time
+	// Claim must replace the pool's streak, unless that has changed, before a Replace is acted on.
+	Claim *Streak
+}
+
+// Decide gives the verdict on a machine.
+func Decide(o Observation, now time.Time) Verdict {
+	dueAt, fault := o.due(now)
+	if v, ok := o.exemption(); ok {
+		return o.reportOnly(v, fault)
+	}
+	v := o.judge(dueAt, fault, now)
+	v.Deadline, v.DueAt = o.deadline(), dueAt
+	return v
+}
+
+// exemption finds a reason never to act on the machine.
+func (o Observation) exemption() (Verdict, bool) {
+	m := o.Machine
+	switch {
+	case m.Paused:
+		return hold(infrav1.PausedReason, "Paused; the clock starts again afterwards."), true
+	case m.Deleting:
+		return hold(infrav1.DeletingReason, "The Machine is being deleted."), true
+	case m.Skipped:
+		return hold(infrav1.RemediationSkippedReason, "The Machine is annotated cluster.x-k8s.io/skip-remediation."), true
+	case m.Etcd:
+		return hold(infrav1.EtcdMachineReason, "An external etcd machine never has a Node, and is never replaced."), true
+	case !m.Replaceable:
+		return hold(infrav1.NotReplaceableReason, "No MachineSet or control plane owns the Machine, so nothing would replace it."), true
+	case m.ExternalRemediator != "":
+		return hold(infrav1.ExternalRemediationReason, "MachineHealthCheck %s leaves remediation to its template.", m.ExternalRemediator), true
+	case m.Unreadable != "":
+		return hold(infrav1.InvalidAnnotationReason, "Held until this is mended: %s.", m.Unreadable), true
+	case o.Timeout.Duration <= 0:
+		return hold(infrav1.RemediationDisabledReason, "The join timeout from %s is zero.", o.Timeout.Source), true
+	}
+	return Verdict{}, false
+}
+
+// reportOnly adds what is wrong with an exempt machine.
+func (o Observation) reportOnly(v Verdict, fault string) Verdict {
+	if o.Machine.Paused || o.Machine.Deleting || o.Machine.Etcd && fault == infrav1.JoinTimeoutReason {
+		return v
+	}
+	if fault == "" {
+		v.Until = o.deadline()
+		return v
+	}
+	v.Message += " " + o.evidence(fault)
+	return v
+}
+
+func (o Observation) judge(dueAt time.Time, fault string, now time.Time) Verdict {
+	switch {
+	case o.Instance.NoAnswer != "":
+		return hold(infrav1.InstanceUnknownReason, "CloudStack gives no answer about the VM: %s.", o.Instance.NoAnswer)
+	case fault == "" && o.Machine.Joined:
+		return Verdict{Action: Keep, Reason: infrav1.JoinedReason}
+	case fault == "":
+		return o.wait()
+	case o.Nodes.BegunAt.Before(dueAt), o.Instance.Phase == Present && o.Instance.ReadAt.Before(dueAt):
+		return Verdict{Action: Inspect}
+	}
+	if v, ok := o.vouchedByNodes(fault); ok {
+		return v
+	}
+	switch {
+	case o.onlyControlPlane() && (o.Cluster.Initialized || o.Machine.Joined):
+		return hold(infrav1.OnlyControlPlaneReason, "%s It is the only control plane machine of an initialised cluster, which would not survive its replacement.", o.evidence(fault))
+	case o.Machine.Joined:
+		return replace(fault, o.evidence(fault)+" Its Node is absent or not Ready.")
+	case o.stranded():
+		return Verdict{Action: Delete, Reason: fault, Message: o.diagnosis(fault) + " It is deleted directly, because KubeadmControlPlane does not remediate with external etcd."}
+	case o.Pool.joinedSince(o.Clock.DeployedAt, anyDomain):
+		return replace(fault, o.diagnosis(fault))
+	}
+	return o.canary(fault, now)
+}
+
+func (o Observation) wait() Verdict {
+	deadline := o.deadline()
+	switch {
+	case o.Clock.RunningAt.IsZero():
+		return Verdict{Action: Wait, Reason: infrav1.WaitingForInstanceReason, Message: "The VM has not been Running yet.", Until: deadline}
+	case !deadline.IsZero():
+		return Verdict{Action: Wait, Reason: infrav1.WaitingForNodeReason, Message: "The Node has " + o.allowance() + " to register.", Until: deadline}
+	case o.Cluster.InitializedAt.IsZero():
+		return Verdict{Action: Wait, Reason: infrav1.WaitingForControlPlaneReason, Message: "The clock starts when the control plane is initialised."}
+	}
+	return hold(infrav1.WorkloadAPIUnreachableReason, "Cluster API cannot reach the workload cluster; the clock starts again when it can.")
+}
+
+// vouchedByNodes finds a reason in the Node list, or in its lack, not to replace a due machine.
+func (o Observation) vouchedByNodes(fault string) (Verdict, bool) {
+	m := o.Machine
+	if o.Nodes.Failed {
+		// The first control plane machine is what would answer, so silence is its verdict.
+		if o.firstControlPlane() && !m.Joined && !o.Instance.TakenOver {
+			return Verdict{}, false
+		}
+		return hold(infrav1.WorkloadAPIUnreachableReason, "%s The workload cluster's Nodes cannot be listed, so it may have one.", o.evidence(fault)), true
+	}
+	var namesake *Node
+	for i, node := range o.Nodes.Items {
+		if m.ProviderID != "" && node.ProviderID == m.ProviderID {
+			return Verdict{Action: Keep, Reason: infrav1.JoinedReason}, !m.Joined || node.Ready
+		}
+		if m.hasName(node.Name) {
+			namesake = &o.Nodes.Items[i]
+		}
+	}
+	if namesake == nil || m.Joined && !namesake.Ready {
+		return Verdict{}, false
+	}
+	return hold(infrav1.ProviderIDMismatchReason, "%s", mismatch(*namesake, m.ProviderID)), true
+}
+
+// hasName allows for a Node that registers with its DNS domain.
+func (m Machine) hasName(node string) bool {
+	short, _, _ := strings.Cut(node, ".")
+	return slices.ContainsFunc(m.Hostnames, func(name string) bool {
+		return strings.EqualFold(name, node) || strings.EqualFold(name, short)
+	})
+}
+
+func hold(reason, format string, args ...any) Verdict {
+	return Verdict{Action: Hold, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+func replace(reason, message string) Verdict {
+	return Verdict{Action: Replace, Reason: reason, Message: message}
+}
