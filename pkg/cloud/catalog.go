@@ -1,12 +1,10 @@
 package cloud
 
-import "context"
-
-// Ref names a resource. The ID wins; a name beside it must match.
-type Ref struct {
-	ID   string
-	Name string
-}
+import (
+	"context"
+	"slices"
+	"strings"
+)
 
 // Zone is an availability zone.
 type Zone struct {
@@ -19,8 +17,9 @@ type NetworkOffering struct {
 	ID     string
 	Name   string
 	ForVPC bool
-	// Routed offerings give networks without NAT.
-	Routed bool
+	// Routed offerings give networks without NAT, and have a RoutingMode of Static or Dynamic.
+	Routed      bool
+	RoutingMode string
 	// EgressAllowed is the default policy; under it, egress rules block what they match.
 	EgressAllowed bool
 	Services      []Service
@@ -75,4 +74,166 @@ type Catalog interface {
 	// Template prefers the caller's own among templates of one name, and refuses one that is not ready.
 	Template(ctx context.Context, zoneID string, ref Ref) (Template, error)
 	KeyPair(ctx context.Context, name string) (KeyPair, error)
+}
+
+func zoneRequest(_ string, ref Ref) request {
+	p := sdk.Zone.NewListZonesParams()
+	p.SetId(ref.ID)
+	p.SetName(ref.filterName())
+	return encode(sdk.Zone.ListZones, p)
+}
+
+func (c *client) Zone(ctx context.Context, ref Ref) (Zone, error) {
+	found, err := findCached[named](ctx, c, lookup{kind: KindZone, ref: ref}, zoneRequest, "zone")
+	return Zone(found), err
+}
+
+func (c *client) Network(ctx context.Context, zoneID string, ref Ref) (Network, error) {
+	found, err := findCached[networkRow](ctx, c, lookup{KindNetwork, zoneID, ref}, c.networkRequest, "network")
+	return found.value(), err
+}
+
+type offeringRow struct {
+	named
+	Custom    bool  `json:"iscustomized"`
+	CPUs      int   `json:"cpunumber"`
+	MemoryMiB int64 `json:"memory"`
+	SizeGiB   int64 `json:"disksize"`
+}
+
+func (c *client) serviceOfferingRequest(zoneID string, ref Ref) request {
+	p := sdk.ServiceOffering.NewListServiceOfferingsParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetZoneid(zoneID)
+	p.SetId(ref.ID)
+	p.SetName(ref.filterName())
+	return encode(sdk.ServiceOffering.ListServiceOfferings, p)
+}
+
+func (c *client) ServiceOffering(ctx context.Context, zoneID string, ref Ref) (ServiceOffering, error) {
+	r, err := findCached[offeringRow](ctx, c, lookup{KindServiceOffering, zoneID, ref}, c.serviceOfferingRequest, "serviceoffering")
+	return ServiceOffering{ID: r.ID, Name: r.Name, Custom: r.Custom, CPUs: r.CPUs, MemoryMiB: r.MemoryMiB}, err
+}
+
+func (c *client) diskOfferingRequest(zoneID string, ref Ref) request {
+	p := sdk.DiskOffering.NewListDiskOfferingsParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetZoneid(zoneID)
+	p.SetId(ref.ID)
+	p.SetName(ref.filterName())
+	return encode(sdk.DiskOffering.ListDiskOfferings, p)
+}
+
+func (c *client) DiskOffering(ctx context.Context, zoneID string, ref Ref) (DiskOffering, error) {
+	r, err := findCached[offeringRow](ctx, c, lookup{KindDiskOffering, zoneID, ref}, c.diskOfferingRequest, "diskoffering")
+	return DiskOffering{ID: r.ID, Name: r.Name, Custom: r.Custom, SizeGiB: r.SizeGiB}, err
+}
+
+type networkOfferingRow struct {
+	named
+	ForVPC        bool        `json:"forvpc"`
+	NetworkMode   string      `json:"networkmode"`
+	RoutingMode   string      `json:"routingmode"`
+	EgressAllowed bool        `json:"egressdefaultpolicy"`
+	Services      serviceRows `json:"service"`
+}
+
+func networkOfferingRequest(zoneID string, ref Ref) request {
+	p := sdk.NetworkOffering.NewListNetworkOfferingsParams()
+	p.SetZoneid(zoneID)
+	p.SetId(ref.ID)
+	p.SetName(ref.filterName())
+	return encode(sdk.NetworkOffering.ListNetworkOfferings, p)
+}
+
+func (c *client) NetworkOffering(ctx context.Context, zoneID string, ref Ref) (NetworkOffering, error) {
+	r, err := findCached[networkOfferingRow](ctx, c, lookup{KindNetworkOffering, zoneID, ref}, networkOfferingRequest, "networkoffering")
+	offering := NetworkOffering{
+		ID: r.ID, Name: r.Name, ForVPC: r.ForVPC, Routed: strings.EqualFold(r.NetworkMode, "ROUTED"),
+		EgressAllowed: r.EgressAllowed, Services: r.Services.value(),
+	}
+	if offering.Routed {
+		offering.RoutingMode = r.RoutingMode
+	}
+	return offering, err
+}
+
+func vpcOfferingRequest(zoneID string, ref Ref) request {
+	p := sdk.VPC.NewListVPCOfferingsParams()
+	p.SetZoneid(zoneID)
+	p.SetId(ref.ID)
+	p.SetName(ref.filterName())
+	return encode(sdk.VPC.ListVPCOfferings, p)
+}
+
+func (c *client) VPCOffering(ctx context.Context, zoneID string, ref Ref) (VPCOffering, error) {
+	found, err := findCached[named](ctx, c, lookup{KindVPCOffering, zoneID, ref}, vpcOfferingRequest, "vpcoffering")
+	return VPCOffering(found), err
+}
+
+type keyPairRow struct {
+	named
+	Fingerprint string `json:"fingerprint"`
+}
+
+func (c *client) keyPairRequest(_ string, ref Ref) request {
+	p := sdk.SSH.NewListSSHKeyPairsParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetName(ref.Name)
+	return encode(sdk.SSH.ListSSHKeyPairs, p)
+}
+
+func (c *client) KeyPair(ctx context.Context, name string) (KeyPair, error) {
+	r, err := findCached[keyPairRow](ctx, c, lookup{kind: KindKeyPair, ref: Ref{Name: name}}, c.keyPairRequest, "sshkeypair")
+	return KeyPair{Name: r.Name, Fingerprint: r.Fingerprint}, err
+}
+
+// No one filter shows every template that an account can deploy.
+const (
+	templatesOwn    = "self"
+	templatesPublic = "executable"
+	templatesShared = "sharedexecutable"
+)
+
+type templateRow struct {
+	named
+	Ready  bool   `json:"isready"`
+	Arch   string `json:"arch"`
+	OSType string `json:"ostypename"`
+}
+
+func (c *client) templateRequest(filter, zoneID string, ref Ref) request {
+	p := sdk.Template.NewListTemplatesParams(filter)
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetZoneid(zoneID)
+	p.SetId(ref.ID)
+	p.SetName(ref.filterName())
+	return encode(sdk.Template.ListTemplates, p)
+}
+
+func (c *client) Template(ctx context.Context, zoneID string, ref Ref) (Template, error) {
+	l := lookup{KindTemplate, zoneID, ref}
+	r, err := remember(ctx, c, l, func(ctx context.Context) (templateRow, error) { return c.findTemplate(ctx, l) })
+	return Template{ID: r.ID, Name: r.Name, Arch: r.Arch, OSType: r.OSType}, err
+}
+
+// findTemplate looks no further if the name is one of the caller's own, even one that is still
+// downloading: anyone can publish a template of the same name.
+func (c *client) findTemplate(ctx context.Context, l lookup) (templateRow, error) {
+	var rows []templateRow
+	for _, filter := range []string{templatesOwn, templatesPublic, templatesShared} {
+		found, err := matching[templateRow](ctx, c.session, l, c.templateRequest(filter, l.zoneID, l.ref), "template")
+		if err != nil {
+			return templateRow{}, err
+		}
+		rows = distinct(append(rows, found...))
+		if len(rows) > 0 && (filter == templatesOwn || l.ref.ID != "") {
+			break
+		}
+	}
+	ready := keep(slices.Clone(rows), func(r templateRow) bool { return r.Ready })
+	if len(ready) == 0 && len(rows) > 0 {
+		return templateRow{}, errorf(ErrInvalid, "template %s is not ready in zone %s", l.ref.describe(), l.zoneID)
+	}
+	return single(l, ready)
 }

@@ -3,6 +3,7 @@ package cloud
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // The kinds of failure, for errors.Is. An error's text names the value and the cause, holds no
@@ -34,7 +35,7 @@ var (
 	ErrServer = errors.New("server error")
 
 	// ErrOutcomeUnknown comes beside another kind when a request may have reached CloudStack
-	// and no verdict came back: it may have taken effect, or still do so.
+	// and no clear verdict came back: it may have taken effect, or still do so. Only mutations give it.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
 )
 
@@ -47,6 +48,19 @@ type Error struct {
 
 	message        string
 	outcomeUnknown bool
+	// cause is set only to the error of a caller's context; other causes could quote a request.
+	cause error
+	// exceptionCode is the cserrorcode, too vague to classify by.
+	exceptionCode int
+	// unknownParameter names the parameter that held an ID which CloudStack does not know.
+	unknownParameter string
+	// tooLong is set if the user data, or the request as a whole, was over a limit.
+	tooLong bool
+	// transient failures are worth another attempt, though not before retryAfter.
+	transient  bool
+	retryAfter time.Duration
+	// outage failures count against the endpoint.
+	outage bool
 }
 
 func (e *Error) Error() string {
@@ -55,6 +69,9 @@ func (e *Error) Error() string {
 	}
 	return e.message
 }
+
+// Unwrap gives the error of the context, if the caller gave up.
+func (e *Error) Unwrap() error { return e.cause }
 
 // Is matches the error's kind, and ErrOutcomeUnknown if no verdict came back.
 func (e *Error) Is(target error) bool {

@@ -1,6 +1,10 @@
 package cloud
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"strings"
+)
 
 // Protocol is an IP protocol, in lower case.
 type Protocol string
@@ -52,4 +56,121 @@ type Firewalls interface {
 	// CreateFirewallRule gives ErrConflict for a rule that overlaps another, identical or not.
 	CreateFirewallRule(ctx context.Context, kind FirewallKind, parentID string, traffic Traffic) (id string, job JobID, err error)
 	DeleteFirewallRule(ctx context.Context, kind FirewallKind, id string) (JobID, error)
+}
+
+// ruleRow is a firewall rule of any kind, or the same part of an ACL rule.
+type ruleRow struct {
+	named
+	Direction string  `json:"traffictype"`
+	Protocol  string  `json:"protocol"`
+	StartPort number  `json:"startport"`
+	EndPort   number  `json:"endport"`
+	CIDRs     string  `json:"cidrlist"`
+	Tags      tagRows `json:"tags"`
+}
+
+func (r ruleRow) traffic() Traffic {
+	traffic := Traffic{
+		Egress:    strings.EqualFold(r.Direction, "egress"),
+		Protocol:  Protocol(strings.ToLower(r.Protocol)),
+		StartPort: max(int(r.StartPort), 0),
+		EndPort:   max(int(r.EndPort), 0),
+	}
+	for cidr := range strings.FieldsFuncSeq(r.CIDRs, func(c rune) bool { return c == ',' || c == ' ' }) {
+		traffic.CIDRs = append(traffic.CIDRs, cidr)
+	}
+	return traffic
+}
+
+// ruleParams is what the commands that create a rule have in common.
+type ruleParams interface {
+	SetCidrlist([]string)
+	SetStartport(int)
+	SetEndport(int)
+	SetIcmptype(int)
+	SetIcmpcode(int)
+}
+
+func (t Traffic) describeTo(p ruleParams) {
+	const anyICMP = -1
+	p.SetCidrlist(t.CIDRs)
+	switch {
+	case t.Protocol == ProtocolICMP:
+		p.SetIcmptype(anyICMP)
+		p.SetIcmpcode(anyICMP)
+	case t.StartPort != 0 || t.EndPort != 0:
+		p.SetStartport(t.StartPort)
+		p.SetEndport(cmp.Or(t.EndPort, t.StartPort))
+	}
+}
+
+func (t Traffic) direction() string {
+	if t.Egress {
+		return "Egress"
+	}
+	return "Ingress"
+}
+
+func (k FirewallKind) unknown() request {
+	return request{err: errorf(ErrInvalid, "%q is not a kind of firewall rule", k)}
+}
+
+func (c *client) FirewallRules(ctx context.Context, kind FirewallKind, parentID string) ([]FirewallRule, error) {
+	req := kind.unknown()
+	switch kind {
+	case FirewallIngress:
+		p := sdk.Firewall.NewListFirewallRulesParams()
+		p.SetProjectid(c.identity.ProjectID)
+		p.SetIpaddressid(parentID)
+		req = encode(sdk.Firewall.ListFirewallRules, p).about("ipaddressid")
+	case FirewallEgress:
+		p := sdk.Firewall.NewListEgressFirewallRulesParams()
+		p.SetProjectid(c.identity.ProjectID)
+		p.SetNetworkid(parentID)
+		req = encode(sdk.Firewall.ListEgressFirewallRules, p).about("networkid")
+	case FirewallRouting:
+		p := sdk.Firewall.NewListRoutingFirewallRulesParams()
+		p.SetProjectid(c.identity.ProjectID)
+		p.SetNetworkid(parentID)
+		req = encode(sdk.Firewall.ListRoutingFirewallRules, p).about("networkid")
+	}
+	rows, err := list[ruleRow](ctx, c.session, req, "firewallrule")
+	return convert(rows, func(r ruleRow) FirewallRule {
+		rule := FirewallRule{ID: r.ID, Traffic: r.traffic(), Tags: r.Tags.value()}
+		rule.Egress = rule.Egress || kind == FirewallEgress
+		return rule
+	}), err
+}
+
+func (c *client) CreateFirewallRule(ctx context.Context, kind FirewallKind, parentID string, traffic Traffic) (string, JobID, error) {
+	req := kind.unknown()
+	switch kind {
+	case FirewallIngress:
+		p := sdk.Firewall.NewCreateFirewallRuleParams(parentID, string(traffic.Protocol))
+		traffic.describeTo(p)
+		req = encode(sdk.Firewall.CreateFirewallRule, p)
+	case FirewallEgress:
+		p := sdk.Firewall.NewCreateEgressFirewallRuleParams(parentID, string(traffic.Protocol))
+		traffic.describeTo(p)
+		req = encode(sdk.Firewall.CreateEgressFirewallRule, p)
+	case FirewallRouting:
+		p := sdk.Firewall.NewCreateRoutingFirewallRuleParams(parentID, string(traffic.Protocol))
+		p.SetTraffictype(traffic.direction())
+		traffic.describeTo(p)
+		req = encode(sdk.Firewall.CreateRoutingFirewallRule, p)
+	}
+	return c.create(ctx, req)
+}
+
+func (c *client) DeleteFirewallRule(ctx context.Context, kind FirewallKind, id string) (JobID, error) {
+	req := kind.unknown()
+	switch kind {
+	case FirewallIngress:
+		req = encode(sdk.Firewall.DeleteFirewallRule, sdk.Firewall.NewDeleteFirewallRuleParams(id))
+	case FirewallEgress:
+		req = encode(sdk.Firewall.DeleteEgressFirewallRule, sdk.Firewall.NewDeleteEgressFirewallRuleParams(id))
+	case FirewallRouting:
+		req = encode(sdk.Firewall.DeleteRoutingFirewallRule, sdk.Firewall.NewDeleteRoutingFirewallRuleParams(id))
+	}
+	return c.start(ctx, req.about("id"))
 }

@@ -2,7 +2,14 @@ package cloud
 
 import (
 	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/apache/cloudstack-go/v2/cloudstack"
 )
 
 // InstanceState is a VM's state. Servers may report values not listed here.
@@ -78,49 +85,164 @@ type Instances interface {
 	MayExpunge(ctx context.Context) (bool, error)
 }
 
-// Volume is a disk.
-type Volume struct {
-	ID             string
-	Name           string
-	Root           bool
-	DiskOfferingID string
-	// InstanceID is empty for a detached volume.
-	InstanceID string
+// idsPerCall keeps the server's query small.
+const idsPerCall = 200
+
+const kindCapabilities Kind = "capabilities"
+
+type instanceRow struct {
+	named
+	DisplayName string        `json:"displayname"`
+	State       InstanceState `json:"state"`
+	ZoneID      string        `json:"zoneid"`
+	Created     string        `json:"created"`
+	NICs        []struct {
+		NetworkID string `json:"networkid"`
+		IP        string `json:"ipaddress"`
+		Default   bool   `json:"isdefault"`
+	} `json:"nic"`
+	Tags  tagRows `json:"tags"`
+	JobID JobID   `json:"jobid"`
 }
 
-// Volumes manages disks.
-type Volumes interface {
-	// Volumes lists the disks attached to a VM.
-	Volumes(ctx context.Context, instanceID string) ([]Volume, error)
-	// Volume gives ErrNotFound for a volume that is absent or destroyed.
-	Volume(ctx context.Context, id string) (Volume, error)
-	DeleteVolume(ctx context.Context, id string) error
+func (r instanceRow) value() Instance {
+	instance := Instance{
+		ID: r.ID, Name: r.Name, DisplayName: r.DisplayName, State: r.State,
+		ZoneID: r.ZoneID, Tags: r.Tags.value(), JobID: r.JobID,
+	}
+	// One odd date must not hide every VM. Left zero, it makes the VM look too old to adopt.
+	if created, err := time.Parse(timeLayout, r.Created); err == nil {
+		instance.Created = created.UTC()
+	}
+	for _, nic := range r.NICs {
+		at := len(instance.NICs)
+		if nic.Default {
+			at = 0
+		}
+		instance.NICs = slices.Insert(instance.NICs, at, NIC{NetworkID: nic.NetworkID, IP: nic.IP})
+	}
+	return instance
 }
 
-// AffinityType is how a group places its VMs.
-type AffinityType string
-
-// The types of affinity group.
-const (
-	HostAffinity         AffinityType = "host affinity"
-	HostAntiAffinity     AffinityType = "host anti-affinity"
-	SoftHostAffinity     AffinityType = "non-strict host affinity"
-	SoftHostAntiAffinity AffinityType = "non-strict host anti-affinity"
-)
-
-// AffinityGroup is a placement rule and its members.
-type AffinityGroup struct {
-	ID          string
-	Name        string
-	Type        AffinityType
-	InstanceIDs []string
+// instanceParams leaves out the statistics and the rest that make a listing slow. Tags always come.
+func (c *client) instanceParams() *cloudstack.ListVirtualMachinesParams {
+	p := sdk.VirtualMachine.NewListVirtualMachinesParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetDetails([]string{"nics"})
+	return p
 }
 
-// AffinityGroups manages affinity groups. Nothing here is cached.
-type AffinityGroups interface {
-	AffinityGroup(ctx context.Context, ref Ref) (AffinityGroup, error)
-	AffinityGroups(ctx context.Context) ([]AffinityGroup, error)
-	CreateAffinityGroup(ctx context.Context, name string, kind AffinityType) (id string, job JobID, err error)
-	// DeleteAffinityGroup succeeds even while the group has members.
-	DeleteAffinityGroup(ctx context.Context, id string) (JobID, error)
+func (c *client) listInstances(ctx context.Context, req request, guess int) ([]Instance, error) {
+	rows, err := listAbout[instanceRow](ctx, c.session, req, "virtualmachine", guess)
+	return convert(rows, instanceRow.value), err
+}
+
+func (c *client) Instances(ctx context.Context) ([]Instance, error) {
+	instances, err := c.listInstances(ctx, encode(sdk.VirtualMachine.ListVirtualMachines, c.instanceParams()), int(c.instanceCount.Load()))
+	if err == nil {
+		c.instanceCount.Store(int64(len(instances)))
+	}
+	return instances, err
+}
+
+func (c *client) InstancesByID(ctx context.Context, ids []string) ([]Instance, error) {
+	if slices.Contains(ids, "") {
+		return nil, errorf(ErrInvalid, "a VM's ID is empty")
+	}
+	var instances []Instance
+	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(ids))), idsPerCall) {
+		found, err := c.instanceBatch(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		instances = append(instances, found...)
+	}
+	return instances, nil
+}
+
+// instanceBatch halves a batch to get round an unknown ID, since one fails the whole call.
+func (c *client) instanceBatch(ctx context.Context, ids []string) ([]Instance, error) {
+	p := c.instanceParams()
+	p.SetIds(ids)
+	req := encode(sdk.VirtualMachine.ListVirtualMachines, p)
+	if len(ids) == 1 {
+		req.subjects = []string{"ids"}
+	}
+	instances, err := c.listInstances(ctx, req, 0)
+	if failure, ok := errors.AsType[*Error](err); !ok || failure.unknownParameter != "ids" {
+		return keep(instances, func(i Instance) bool {
+			return slices.ContainsFunc(ids, func(id string) bool { return strings.EqualFold(id, i.ID) })
+		}), err
+	}
+	for half := range slices.Chunk(ids, (len(ids)+1)/2) {
+		found, err := c.instanceBatch(ctx, half)
+		if err != nil {
+			return nil, err
+		}
+		instances = append(instances, found...)
+	}
+	return instances, nil
+}
+
+func (c *client) InstancesByName(ctx context.Context, name string) ([]Instance, error) {
+	p := c.instanceParams()
+	p.SetName(name)
+	instances, err := c.listInstances(ctx, encode(sdk.VirtualMachine.ListVirtualMachines, p).requiring("name"), 0)
+	return keep(instances, func(i Instance) bool { return i.Name == name }), err
+}
+
+func (c *client) Deploy(ctx context.Context, d Deployment) (string, JobID, error) {
+	userData := base64.StdEncoding.EncodeToString(d.UserData)
+	p := sdk.VirtualMachine.NewDeployVirtualMachineParams(d.ServiceOfferingID, d.TemplateID, d.ZoneID)
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetName(d.Name)
+	p.SetDisplayname(d.DisplayName)
+	p.SetKeypair(d.KeyPair)
+	p.SetDetails(d.Details)
+	p.SetAffinitygroupids(d.AffinityGroupIDs)
+	p.SetUserdata(userData)
+	p.SetDiskofferingid(d.DiskOfferingID)
+	if d.DiskSizeGiB > 0 {
+		p.SetSize(d.DiskSizeGiB)
+	}
+	if slices.ContainsFunc(d.NICs, func(nic NIC) bool { return nic.IP != "" }) {
+		p.SetIptonetworklist(convert(d.NICs, func(nic NIC) map[string]string {
+			return map[string]string{"networkid": nic.NetworkID, "ip": nic.IP}
+		}))
+	} else {
+		p.SetNetworkids(convert(d.NICs, func(nic NIC) string { return nic.NetworkID }))
+	}
+
+	id, job, err := c.create(ctx, encode(sdk.VirtualMachine.DeployVirtualMachine, p))
+	if failure, ok := errors.AsType[*Error](err); ok && failure.tooLong {
+		return "", "", fmt.Errorf("user data of %d bytes (%d in base64) is over the server's limit, usually vm.userdata.max.length: %w",
+			len(d.UserData), len(userData), err)
+	}
+	if errors.Is(err, ErrInvalid) {
+		// A name may have passed to a new template or offering since it was looked up.
+		c.catalog.clear()
+	}
+	return id, job, err
+}
+
+func (c *client) Destroy(ctx context.Context, id string, volumeIDs []string, expunge bool) (JobID, error) {
+	p := sdk.VirtualMachine.NewDestroyVirtualMachineParams(id)
+	p.SetVolumeids(volumeIDs)
+	p.SetExpunge(expunge)
+	return c.start(ctx, encode(sdk.VirtualMachine.DestroyVirtualMachine, p).about("id"))
+}
+
+func (c *client) MayExpunge(ctx context.Context) (bool, error) {
+	return remember(ctx, c, lookup{kind: kindCapabilities}, func(ctx context.Context) (bool, error) {
+		req := encode(sdk.Configuration.ListCapabilities, sdk.Configuration.NewListCapabilitiesParams())
+		content, err := c.call(ctx, req)
+		if err != nil {
+			return false, err
+		}
+		var capability struct {
+			MayExpunge bool `json:"allowuserexpungerecovervm"`
+		}
+		err = content.object(req.command, "capability", &capability)
+		return capability.MayExpunge, err
+	})
 }

@@ -1,6 +1,12 @@
 package cloud
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/apache/cloudstack-go/v2/cloudstack"
+)
 
 // KubernetesCluster is an ExternalManaged cluster of CloudStack's Kubernetes service: a list of VMs for display.
 type KubernetesCluster struct {
@@ -21,4 +27,65 @@ type KubernetesClusters interface {
 	AddKubernetesMembers(ctx context.Context, clusterID string, instanceIDs []string, controlPlane bool) error
 	// RemoveKubernetesMembers succeeds for VMs that are not members.
 	RemoveKubernetesMembers(ctx context.Context, clusterID string, instanceIDs []string) error
+}
+
+const (
+	kindKubernetesCluster Kind = "Kubernetes cluster"
+
+	externalManaged = "ExternalManaged"
+)
+
+type kubernetesClusterRow struct {
+	named
+	Description string  `json:"description"`
+	ZoneID      string  `json:"zoneid"`
+	Type        string  `json:"clustertype"`
+	State       string  `json:"state"`
+	Instances   []named `json:"virtualmachines"`
+}
+
+func (c *client) KubernetesCluster(ctx context.Context, ref Ref) (KubernetesCluster, error) {
+	p := sdk.Kubernetes.NewListKubernetesClustersParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetClustertype(externalManaged)
+	p.SetId(ref.ID)
+	p.SetName(ref.filterName())
+	l := lookup{kind: kindKubernetesCluster, ref: ref}
+	rows, err := matching[kubernetesClusterRow](ctx, c.session, l, encode(sdk.Kubernetes.ListKubernetesClusters, p), "kubernetescluster")
+	if err != nil {
+		return KubernetesCluster{}, err
+	}
+	r, err := single(l, keep(rows, func(r kubernetesClusterRow) bool { return r.Type == externalManaged && r.State != "Destroyed" }))
+	return KubernetesCluster{ID: r.ID, Name: r.Name, Description: r.Description, ZoneID: r.ZoneID, InstanceIDs: idsOf(r.Instances)}, err
+}
+
+func (c *client) CreateKubernetesCluster(ctx context.Context, cluster KubernetesCluster) (string, JobID, error) {
+	// The SDK's constructor demands a version, an offering and a size, which this type of cluster has not.
+	p := &cloudstack.CreateKubernetesClusterParams{}
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetClustertype(externalManaged)
+	p.SetName(cluster.Name)
+	p.SetDescription(cmp.Or(cluster.Description, cluster.Name))
+	p.SetZoneid(cluster.ZoneID)
+	return c.create(ctx, encode(sdk.Kubernetes.CreateKubernetesCluster, p))
+}
+
+// DeleteKubernetesCluster must never pass cleanup or expunge: either destroys the member VMs.
+func (c *client) DeleteKubernetesCluster(ctx context.Context, id string) (JobID, error) {
+	return c.start(ctx, encode(sdk.Kubernetes.DeleteKubernetesCluster, sdk.Kubernetes.NewDeleteKubernetesClusterParams(id)).about("id"))
+}
+
+func (c *client) AddKubernetesMembers(ctx context.Context, clusterID string, instanceIDs []string, controlPlane bool) error {
+	p := sdk.Kubernetes.NewAddVirtualMachinesToKubernetesClusterParams(clusterID, instanceIDs)
+	p.SetIscontrolnode(controlPlane)
+	return c.do(ctx, encode(sdk.Kubernetes.AddVirtualMachinesToKubernetesCluster, p).about("id"))
+}
+
+func (c *client) RemoveKubernetesMembers(ctx context.Context, clusterID string, instanceIDs []string) error {
+	p := sdk.Kubernetes.NewRemoveVirtualMachinesFromKubernetesClusterParams(clusterID, instanceIDs)
+	err := c.do(ctx, encode(sdk.Kubernetes.RemoveVirtualMachinesFromKubernetesCluster, p).about("id").requiring("virtualmachineids"))
+	if errors.Is(err, ErrServer) && mentions(err.Error(), "not part of the cks cluster") {
+		return nil
+	}
+	return err
 }

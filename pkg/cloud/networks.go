@@ -1,6 +1,10 @@
 package cloud
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"strings"
+)
 
 // NetworkType is CloudStack's guest type. A VPC tier and a routed network are both Isolated.
 type NetworkType string
@@ -56,6 +60,7 @@ type NewNetwork struct {
 	Gateway     string
 	Netmask     string
 	Domain      string
+	// RoutingMode is the offering's to decide. If it is set, an offering with another is refused.
 	RoutingMode string
 	VPCID       string
 	ACLID       string
@@ -75,4 +80,116 @@ type Networks interface {
 	DeleteNetwork(ctx context.Context, id string) (JobID, error)
 	// NetworkInstances lists the VMs on a network, with Destroyed ones if the account may see them.
 	NetworkInstances(ctx context.Context, networkID string) ([]Instance, error)
+}
+
+type serviceRows []named
+
+func (s serviceRows) value() []Service {
+	return convert(s, func(n named) Service { return Service(n.Name) })
+}
+
+type networkRow struct {
+	named
+	DisplayText   string      `json:"displaytext"`
+	ZoneID        string      `json:"zoneid"`
+	Type          NetworkType `json:"type"`
+	OfferingID    string      `json:"networkofferingid"`
+	CIDR          string      `json:"cidr"`
+	Gateway       string      `json:"gateway"`
+	Netmask       string      `json:"netmask"`
+	Domain        string      `json:"networkdomain"`
+	VPCID         string      `json:"vpcid"`
+	ACLID         string      `json:"aclid"`
+	RoutingMode   string      `json:"ip4routing"`
+	EgressAllowed bool        `json:"egressdefaultpolicy"`
+	Services      serviceRows `json:"service"`
+	Tags          tagRows     `json:"tags"`
+}
+
+func (r networkRow) value() Network {
+	return Network{
+		ID: r.ID, Name: r.Name, DisplayText: r.DisplayText, ZoneID: r.ZoneID, Type: r.Type, OfferingID: r.OfferingID,
+		CIDR: r.CIDR, Gateway: r.Gateway, Netmask: r.Netmask, Domain: r.Domain, VPCID: r.VPCID, ACLID: r.ACLID,
+		RoutingMode: r.RoutingMode, EgressAllowed: r.EgressAllowed, Services: r.Services.value(), Tags: r.Tags.value(),
+	}
+}
+
+func (c *client) networkRequest(zoneID string, ref Ref) request {
+	p := sdk.Network.NewListNetworksParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetZoneid(zoneID)
+	p.SetId(ref.ID)
+	p.SetKeyword(ref.filterName())
+	return encode(sdk.Network.ListNetworks, p)
+}
+
+func (c *client) NetworkByID(ctx context.Context, id string) (Network, error) {
+	l := lookup{kind: KindNetwork, ref: Ref{ID: id}}
+	found, err := find[networkRow](ctx, c.session, l, c.networkRequest("", l.ref), "network")
+	return found.value(), err
+}
+
+func (c *client) NetworksByName(ctx context.Context, zoneID, name string) ([]Network, error) {
+	l := lookup{KindNetwork, zoneID, Ref{Name: name}}
+	rows, err := matching[networkRow](ctx, c.session, l, c.networkRequest(zoneID, l.ref), "network")
+	return convert(rows, networkRow.value), err
+}
+
+func (c *client) Tiers(ctx context.Context, vpcID string) ([]Network, error) {
+	p := sdk.Network.NewListNetworksParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetVpcid(vpcID)
+	rows, err := list[networkRow](ctx, c.session, encode(sdk.Network.ListNetworks, p).about("vpcid"), "network")
+	return convert(keep(rows, func(r networkRow) bool { return strings.EqualFold(r.VPCID, vpcID) }), networkRow.value), err
+}
+
+func (c *client) CreateNetwork(ctx context.Context, n NewNetwork) (Network, error) {
+	if err := c.checkRoutingMode(ctx, n); err != nil {
+		return Network{}, err
+	}
+	p := sdk.Network.NewCreateNetworkParams(n.Name, n.OfferingID, n.ZoneID)
+	p.SetProjectid(c.identity.ProjectID)
+	// Older servers require a display text.
+	p.SetDisplaytext(cmp.Or(n.DisplayText, n.Name))
+	p.SetGateway(n.Gateway)
+	p.SetNetmask(n.Netmask)
+	p.SetNetworkdomain(n.Domain)
+	p.SetVpcid(n.VPCID)
+	p.SetAclid(n.ACLID)
+	req := encode(sdk.Network.CreateNetwork, p)
+	content, err := c.call(ctx, req)
+	if err != nil {
+		return Network{}, err
+	}
+	var created networkRow
+	if content.object(req.command, "network", &created) != nil || created.ID == "" {
+		return Network{}, unreadable(req.command, "network")
+	}
+	return created.value(), nil
+}
+
+func (c *client) checkRoutingMode(ctx context.Context, n NewNetwork) error {
+	if n.RoutingMode == "" {
+		return nil
+	}
+	offering, err := c.NetworkOffering(ctx, n.ZoneID, Ref{ID: n.OfferingID})
+	if err != nil {
+		return err
+	}
+	if !strings.EqualFold(offering.RoutingMode, n.RoutingMode) {
+		return errorf(ErrInvalid, "network offering %q does not give routing mode %q: name a routed offering that does", offering.Name, n.RoutingMode)
+	}
+	return nil
+}
+
+func (c *client) DeleteNetwork(ctx context.Context, id string) (JobID, error) {
+	// The name may soon belong to a new network.
+	c.catalog.clear()
+	return c.start(ctx, encode(sdk.Network.DeleteNetwork, sdk.Network.NewDeleteNetworkParams(id)).about("id"))
+}
+
+func (c *client) NetworkInstances(ctx context.Context, networkID string) ([]Instance, error) {
+	p := c.instanceParams()
+	p.SetNetworkid(networkID)
+	return c.listInstances(ctx, encode(sdk.VirtualMachine.ListVirtualMachines, p).about("networkid"), 0)
 }

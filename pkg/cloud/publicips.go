@@ -1,6 +1,9 @@
 package cloud
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // PublicIP is a public address.
 type PublicIP struct {
@@ -45,4 +48,65 @@ type PublicIPs interface {
 	AssociateIP(ctx context.Context, ip NewPublicIP) (id string, job JobID, err error)
 	// DisassociateIP also deletes the address's rules.
 	DisassociateIP(ctx context.Context, id string) (JobID, error)
+}
+
+type publicIPRow struct {
+	named
+	Address string `json:"ipaddress"`
+	ZoneID  string `json:"zoneid"`
+	State   string `json:"state"`
+	// The reply's networkid is the public network that the address came from.
+	NetworkID string  `json:"associatednetworkid"`
+	VPCID     string  `json:"vpcid"`
+	SourceNAT bool    `json:"issourcenat"`
+	StaticNAT bool    `json:"isstaticnat"`
+	Tags      tagRows `json:"tags"`
+}
+
+func (r publicIPRow) value() PublicIP {
+	return PublicIP{
+		ID: r.ID, Address: r.Address, ZoneID: r.ZoneID, Allocated: r.State != "Free" && r.State != "Reserved",
+		NetworkID: r.NetworkID, VPCID: r.VPCID, SourceNAT: r.SourceNAT, StaticNAT: r.StaticNAT, Tags: r.Tags.value(),
+	}
+}
+
+func (c *client) PublicIPs(ctx context.Context, filter PublicIPFilter) ([]PublicIP, error) {
+	p := sdk.Address.NewListPublicIpAddressesParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetId(filter.ID)
+	p.SetIpaddress(filter.Address)
+	p.SetZoneid(filter.ZoneID)
+	p.SetAssociatednetworkid(filter.NetworkID)
+	p.SetVpcid(filter.VPCID)
+	p.SetAllocatedonly(!filter.IncludeFree)
+	req := encode(sdk.Address.ListPublicIpAddresses, p)
+	for _, parameter := range []string{"id", "associatednetworkid", "vpcid"} {
+		if req.params.Has(parameter) {
+			req = req.about(parameter)
+		}
+	}
+	rows, err := list[publicIPRow](ctx, c.session, req, "publicipaddress")
+	return keep(convert(rows, publicIPRow.value), filter.matches), err
+}
+
+// matches checks again, since the server applies only some of the filters to free addresses.
+func (f PublicIPFilter) matches(ip PublicIP) bool {
+	is := func(wanted, actual string) bool { return wanted == "" || strings.EqualFold(wanted, actual) }
+	return is(f.ID, ip.ID) && is(f.Address, ip.Address) && is(f.NetworkID, ip.NetworkID) && is(f.VPCID, ip.VPCID)
+}
+
+func (c *client) AssociateIP(ctx context.Context, ip NewPublicIP) (string, JobID, error) {
+	if (ip.NetworkID == "") == (ip.VPCID == "") {
+		return "", "", errorf(ErrInvalid, "a public address needs either a network or a VPC")
+	}
+	p := sdk.Address.NewAssociateIpAddressParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetNetworkid(ip.NetworkID)
+	p.SetVpcid(ip.VPCID)
+	p.SetIpaddress(ip.Address)
+	return c.create(ctx, encode(sdk.Address.AssociateIpAddress, p))
+}
+
+func (c *client) DisassociateIP(ctx context.Context, id string) (JobID, error) {
+	return c.start(ctx, encode(sdk.Address.DisassociateIpAddress, sdk.Address.NewDisassociateIpAddressParams(id)).about("id"))
 }

@@ -1,0 +1,102 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// Options tune a Connector. The zero value gives the defaults.
+type Options struct {
+	// IdentityTTL says how long a resolved owner and its keys are reused; one hour if it is nil or gives zero.
+	// It is called on every Connect, so its answer may change.
+	IdentityTTL func() time.Duration
+	// CatalogTTL is how long a catalog hit is reused; five minutes by default.
+	CatalogTTL time.Duration
+	// Timeout bounds one request; 30 seconds by default. A request that takes a sixth of it counts as slow.
+	Timeout time.Duration
+	// MaxInFlight bounds the requests in flight to one endpoint; 16 by default.
+	MaxInFlight int
+	// Registerer takes the metrics, if set.
+	Registerer prometheus.Registerer
+}
+
+const defaultIdentityTTL = time.Hour
+
+type connector struct {
+	options    Options
+	metrics    metrics
+	clients    cache[clientKey, *client]
+	gates      cache[string, *gate]
+	transports cache[trust, *http.Transport]
+}
+
+// clientKey covers all that a client depends on, so new keys or another owner never get an old client.
+type clientKey struct {
+	credentials Credentials
+	owner       Owner
+}
+
+// client is a session with a resolved owner. It passes the project on every call that takes one.
+type client struct {
+	*session
+	identity Identity
+	catalog  cache[lookup, any]
+	// instanceCount is the length of the last listing of every VM.
+	instanceCount atomic.Int64
+}
+
+// NewConnector returns a Connector. A process needs only one, since it holds the limits of each endpoint.
+func NewConnector(options Options) Connector {
+	options.CatalogTTL = cmp.Or(max(options.CatalogTTL, 0), 5*time.Minute)
+	options.Timeout = cmp.Or(max(options.Timeout, 0), 30*time.Second)
+	options.MaxInFlight = cmp.Or(max(options.MaxInFlight, 0), 16)
+	return &connector{options: options, metrics: newMetrics(options.Registerer)}
+}
+
+func (c *connector) Connect(ctx context.Context, credentials Credentials, owner Owner) (Client, error) {
+	if err := checkURL(credentials.URL); err != nil {
+		return nil, err
+	}
+	ttl := defaultIdentityTTL
+	if c.options.IdentityTTL != nil {
+		ttl = cmp.Or(max(c.options.IdentityTTL(), 0), ttl)
+	}
+	found, err := c.clients.get(ctx, clientKey{credentials, owner}, ttl, func(ctx context.Context, drop func()) (*client, error) {
+		return resolve(ctx, &session{connector: c, credentials: credentials, invalidate: drop}, owner)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+func (c *client) Identity() Identity { return c.identity }
+
+// sender posts a signed form.
+type sender func(context.Context, url.Values) (response, *Error)
+
+// route gives the gate that every session of an endpoint shares, and the way to reach the endpoint.
+func (c *connector) route(ctx context.Context, credentials Credentials) (*gate, sender, error) {
+	g, err := c.gates.get(ctx, credentials.URL, forever, func(context.Context, func()) (*gate, error) {
+		return &gate{url: credentials.URL, slots: make(chan struct{}, c.options.MaxInFlight), patience: c.options.Timeout / 6}, nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	t := trust{skipVerify: credentials.SkipVerify, caBundle: credentials.CABundle}
+	transport, err := c.transports.get(ctx, t, forever, func(context.Context, func()) (*http.Transport, error) {
+		return newTransport(t, c.options.MaxInFlight)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return g, func(ctx context.Context, form url.Values) (response, *Error) {
+		return post(ctx, transport, credentials.URL, form)
+	}, nil
+}

@@ -1,0 +1,101 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Ref names a resource. The ID wins; a name beside it must match.
+type Ref struct {
+	ID   string
+	Name string
+}
+
+// filterName is the name to filter by. Beside an ID it would hide the mismatch.
+func (r Ref) filterName() string {
+	if r.ID != "" {
+		return ""
+	}
+	return r.Name
+}
+
+func (r Ref) describe() string {
+	if r.ID != "" {
+		return "with ID " + strconv.Quote(r.ID)
+	}
+	return strconv.Quote(r.Name)
+}
+
+// lookup is a search for one resource.
+type lookup struct {
+	kind   Kind
+	zoneID string
+	ref    Ref
+}
+
+// matching lists the rows that the reference names. The server's filters may match substrings or ignore case.
+func matching[R row](ctx context.Context, s *session, l lookup, req request, key string) ([]R, error) {
+	if l.ref == (Ref{}) {
+		return nil, errorf(ErrInvalid, "the %s needs a name or an ID", l.kind)
+	}
+	if l.ref.ID != "" {
+		req = req.about("id")
+	}
+	rows, err := list[R](ctx, s, req, key)
+	if err != nil {
+		return nil, fmt.Errorf("looking up %s %s: %w", l.kind, l.ref.describe(), err)
+	}
+	return distinct(keep(rows, func(r R) bool {
+		if l.ref.ID != "" {
+			return strings.EqualFold(r.ref().ID, l.ref.ID)
+		}
+		return r.ref().Name == l.ref.Name
+	})), nil
+}
+
+// single gives the one row that matched, or says why there is not just one.
+func single[R row](l lookup, rows []R) (R, error) {
+	var none R
+	switch {
+	case len(rows) == 0 && l.zoneID != "":
+		return none, errorf(ErrNotFound, "%s %s was not found in zone %s", l.kind, l.ref.describe(), l.zoneID)
+	case len(rows) == 0:
+		return none, errorf(ErrNotFound, "%s %s was not found", l.kind, l.ref.describe())
+	case len(rows) > 1:
+		ids := idsOf(rows)
+		slices.Sort(ids)
+		return none, errorf(ErrAmbiguous, "%s %s is ambiguous; give one of these IDs: %s", l.kind, l.ref.describe(), clip(strings.Join(ids, ", ")))
+	case l.ref.Name != "" && rows[0].ref().Name != l.ref.Name:
+		return none, errorf(ErrInvalid, "%s %s is named %q, not %q", l.kind, l.ref.describe(), rows[0].ref().Name, l.ref.Name)
+	}
+	return rows[0], nil
+}
+
+func find[R row](ctx context.Context, s *session, l lookup, req request, key string) (R, error) {
+	rows, err := matching[R](ctx, s, l, req, key)
+	if err != nil {
+		var none R
+		return none, err
+	}
+	return single(l, rows)
+}
+
+// remember serves a lookup from the client's catalog. Each kind has one type of row.
+func remember[R any](ctx context.Context, c *client, l lookup, load func(context.Context) (R, error)) (R, error) {
+	found, err := c.catalog.get(ctx, l, c.connector.options.CatalogTTL, func(ctx context.Context, _ func()) (any, error) { return load(ctx) })
+	if err != nil {
+		var none R
+		return none, err
+	}
+	return found.(R), nil
+}
+
+// findCached is find through the catalog. The request is built only on a miss.
+func findCached[R row](ctx context.Context, c *client, l lookup, build func(zoneID string, ref Ref) request, key string) (R, error) {
+	return remember(ctx, c, l, func(ctx context.Context) (R, error) {
+		return find[R](ctx, c.session, l, build(l.zoneID, l.ref), key)
+	})
+}
