@@ -23,9 +23,13 @@ type InstanceRecord struct {
 	DisplayName string `json:"displayName,omitempty"`
 	ZoneID      string `json:"zoneID"`
 	NetworkID   string `json:"networkID"`
+	// Placed means that the provider chose the failure domain, and may choose again until a VM exists.
+	Placed bool `json:"placed,omitempty"`
 
 	// AffinityGroup names the managed group, from before it is created.
 	AffinityGroup string `json:"affinityGroup,omitempty"`
+	// StrictGroups are the IDs of the strict affinity groups that the VM is deployed into.
+	StrictGroups []string `json:"strictGroups,omitempty"`
 	// DiskOfferingID is the offering of the data disk that came with the VM.
 	DiskOfferingID string `json:"diskOfferingID,omitempty"`
 	// DataDiskID is that disk, once it is known.
@@ -43,16 +47,20 @@ type InstanceRecord struct {
 	// TakenOver is true for a VM that the provider did not deploy.
 	TakenOver bool   `json:"takenOver,omitempty"`
 	JobID     string `json:"jobID,omitempty"`
-	// JobError is why the deploy job failed.
-	JobError string `json:"jobError,omitempty"`
+	// JobError is why the deployment failed, and NoCapacity whether that was for lack of room.
+	JobError   string `json:"jobError,omitempty"`
+	NoCapacity bool   `json:"noCapacity,omitempty"`
 	// RunningAt is when the VM was first seen Running.
 	RunningAt time.Time `json:"runningAt,omitzero"`
-	// ResumedAt is when a pause or an outage of the workload API last ended.
+	// ResumedAt is when an outage of the workload API last ended.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
-	// Interrupted is true during such a pause or outage.
+	// Interrupted is true during such an outage.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// FailedCanaries is the pool's count when the VM was deployed; each doubles its timeout.
 	FailedCanaries int `json:"failedCanaries,omitempty"`
+
+	// Destroying is set before the first destroy call, which detaches the data disk.
+	Destroying bool `json:"destroying,omitempty"`
 }
 
 // InstanceRecord decodes the machine's record. It is nil if there is none.
@@ -80,4 +88,22 @@ func (m *CloudStackMachine) SetInstanceRecord(record *InstanceRecord) error {
 	}
 	metav1.SetMetaDataAnnotation(&m.ObjectMeta, InstanceAnnotation, string(raw))
 	return nil
+}
+
+// JoinedAt is when the machine's Node was first seen, or zero. The latch holds even if its
+// value is damaged: the machine's creation then stands in.
+func (m *CloudStackMachine) JoinedAt() time.Time {
+	raw, ok := m.Annotations[JoinedAnnotation]
+	if !ok {
+		return time.Time{}
+	}
+	if at, err := time.Parse(time.RFC3339Nano, raw); err == nil && !at.IsZero() {
+		return at
+	}
+	return time.Unix(max(0, m.CreationTimestamp.Unix()), 0)
+}
+
+// SetJoinedAt latches that the machine has joined.
+func (m *CloudStackMachine) SetJoinedAt(at time.Time) {
+	metav1.SetMetaDataAnnotation(&m.ObjectMeta, JoinedAnnotation, at.UTC().Format(time.RFC3339Nano))
 }

@@ -1,0 +1,84 @@
+// Package ledger keeps what remediation must remember about a cluster across restarts and moves:
+// each pool's streak, each failure domain's strikes, and the last replacements.
+package ledger
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/placement"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
+)
+
+const (
+	keptReplacements = 10
+	// keptFor drops the records of pools and domains that are no more.
+	keptFor = 7 * 24 * time.Hour
+)
+
+// Ledger is the value of the remediation annotation.
+type Ledger struct {
+	Pools        map[string]remediation.Streak `json:"pools,omitempty"`
+	Domains      map[string]placement.Strikes  `json:"domains,omitempty"`
+	Replacements []infrav1.Replacement         `json:"replacements,omitempty"`
+}
+
+// Read decodes an object's ledger. With an error it returns an empty one.
+func Read(holder client.Object) (Ledger, error) {
+	var l Ledger
+	raw, ok := holder.GetAnnotations()[infrav1.RemediationAnnotation]
+	if !ok {
+		return l, nil
+	}
+	if err := json.Unmarshal([]byte(raw), &l); err != nil {
+		return Ledger{}, fmt.Errorf("annotation %s of %s is damaged, and removing it is safe: %w", infrav1.RemediationAnnotation, holder.GetName(), err)
+	}
+	return l, nil
+}
+
+// SetStreak stores a pool's streak; the zero value removes it.
+func (l *Ledger) SetStreak(pool string, s remediation.Streak) {
+	if s.At.IsZero() {
+		delete(l.Pools, pool)
+		return
+	}
+	if l.Pools == nil {
+		l.Pools = map[string]remediation.Streak{}
+	}
+	l.Pools[pool] = s
+}
+
+// Strike counts a failure against a domain.
+func (l *Ledger) Strike(domain string, f placement.Failure, cooldown time.Duration) {
+	if l.Domains == nil {
+		l.Domains = map[string]placement.Strikes{}
+	}
+	l.Domains[domain] = l.Domains[domain].With(f, cooldown)
+}
+
+// Acquit clears a domain's strikes, given that a VM deployed there at that time has joined.
+func (l *Ledger) Acquit(domain string, deployedAt time.Time) {
+	if deployedAt.After(l.Domains[domain].At) {
+		delete(l.Domains, domain)
+	}
+}
+
+// Record adds a replacement to the history, once.
+func (l *Ledger) Record(r infrav1.Replacement) {
+	if slices.ContainsFunc(l.Replacements, func(known infrav1.Replacement) bool { return known.Machine == r.Machine }) {
+		return
+	}
+	l.Replacements = append(l.Replacements, r)
+	l.Replacements = l.Replacements[max(0, len(l.Replacements)-keptReplacements):]
+}
+
+func (l *Ledger) expire(now time.Time) {
+	maps.DeleteFunc(l.Pools, func(_ string, s remediation.Streak) bool { return now.Sub(s.At) > keptFor })
+	maps.DeleteFunc(l.Domains, func(_ string, s placement.Strikes) bool { return now.Sub(s.At) > keptFor })
+}

@@ -1,0 +1,73 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/kubeconfig"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
+)
+
+const (
+	pageSize       = 250
+	requestTimeout = 10 * time.Second
+)
+
+// Workload reads Nodes through Cluster API's connections.
+type Workload struct {
+	ClusterCache clustercache.ClusterCache
+	// APIReader reads kubeconfig Secrets.
+	APIReader client.Reader
+}
+
+// Nodes lists a cluster's Nodes in pages, and keeps only what a verdict needs.
+func (w Workload) Nodes(ctx context.Context, cluster types.NamespacedName) ([]remediation.Node, error) {
+	reader, err := w.ClusterCache.GetUncachedClient(ctx, cluster)
+	if errors.Is(err, clustercache.ErrClusterNotConnected) {
+		// The cache retries only every 30 seconds. "No list can be had" condemns a first control
+		// plane machine, so it must rest on an attempt made now.
+		reader, err = w.dial(ctx, cluster)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var nodes []remediation.Node
+	for next := ""; ; {
+		page := &corev1.NodeList{}
+		if err := reader.List(ctx, page, client.Limit(pageSize), client.Continue(next)); err != nil {
+			return nil, fmt.Errorf("listing Nodes: %w", err)
+		}
+		for i := range page.Items {
+			node := &page.Items[i]
+			nodes = append(nodes, remediation.Node{Name: node.Name, ProviderID: node.Spec.ProviderID, Ready: util.IsNodeReady(node)})
+		}
+		if next = page.Continue; next == "" {
+			return nodes, nil
+		}
+	}
+}
+
+func (w Workload) dial(ctx context.Context, cluster types.NamespacedName) (client.Client, error) {
+	raw, err := kubeconfig.FromSecret(ctx, w.APIReader, cluster)
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config, err := clientcmd.RESTConfigFromKubeConfig(raw)
+	if err != nil {
+		return nil, fmt.Errorf("parsing the kubeconfig: %w", err)
+	}
+	config.Timeout = requestTimeout
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("Node"), meta.RESTScopeRoot)
+	return client.New(config, client.Options{Mapper: mapper})
+}

@@ -1,0 +1,148 @@
+package poller
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// What one call to CloudStack can return, to choose the cheaper way to read.
+const (
+	idsPerCall = 100
+	vmsPerPage = 500
+)
+
+// round is one read of some or all of a group's VMs.
+type round struct {
+	begun  time.Time
+	client cloud.Client
+	// ids are fixed before the read, so that it says nothing of a VM deployed meanwhile.
+	ids     []string
+	entries []*entry
+	asked   []*entry
+	sweep   bool
+	list    bool
+}
+
+func (p *Poller) poll(ctx context.Context, g *group) {
+	r := p.begin(g)
+	if len(r.ids) == 0 {
+		return
+	}
+	vms, listed, err := r.read(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	woken := p.finish(ctx, g, r, vms, listed, err)
+	for _, s := range woken {
+		p.wake(s.Machine)
+	}
+	if err == nil {
+		p.tag(ctx, g, r)
+	}
+}
+
+func (p *Poller) begin(g *group) round {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r := round{begun: p.Clock.Now()}
+	r.sweep = g.failures > 0 || !r.begun.Before(g.sweptAt.Add(p.Interval))
+	g.readAt, g.asked, g.hurried = r.begun, false, false
+
+	wanted := 0
+	for _, e := range g.entries {
+		g.hurried = g.hurried || e.hurried(r.begun)
+		if r.sweep || e.asked || e.hurried(r.begun) {
+			wanted++
+		}
+	}
+	r.list = wanted > idsPerCall*(1+g.listed/vmsPerPage)
+	for _, e := range g.entries {
+		if g.reader == nil {
+			g.reader = e
+		}
+		if r.list || r.sweep || e.asked || e.hurried(r.begun) {
+			r.ids, r.entries = append(r.ids, e.ID), append(r.entries, e)
+		}
+		if e.asked {
+			r.asked, e.asked = append(r.asked, e), false
+		}
+	}
+	if g.reader != nil {
+		r.client = g.reader.Client
+	}
+	return r
+}
+
+// read returns the VMs by ID, and how many a full listing had.
+func (r round) read(ctx context.Context) (map[string]cloud.Instance, int, error) {
+	vms := map[string]cloud.Instance{}
+	if r.list {
+		all, err := r.client.Instances(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, vm := range all {
+			vms[vm.ID] = vm
+		}
+	}
+	listed := len(vms)
+
+	// Pages shift while VMs come and go, so what a listing lacks is asked for by ID.
+	var missing []string
+	for _, id := range r.ids {
+		if _, ok := vms[id]; !ok {
+			missing = append(missing, id)
+		}
+	}
+	if len(missing) == 0 {
+		return vms, listed, nil
+	}
+	found, err := r.client.InstancesByID(ctx, missing)
+	for _, vm := range found {
+		vms[vm.ID] = vm
+	}
+	return vms, listed, err
+}
+
+// finish records a round, and returns whom to wake.
+func (p *Poller) finish(ctx context.Context, g *group, r round, vms map[string]cloud.Instance, listed int, err error) []Subject {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var woken []Subject
+	for _, e := range r.asked {
+		woken = append(woken, e.Subject)
+	}
+	if err != nil {
+		if g.failures++; g.failures == 1 {
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot read VMs", "endpoint", r.client.Identity().Endpoint)
+		}
+		for _, e := range g.entries {
+			if errors.Is(err, cloud.ErrUnauthorized) && e.Client != r.client {
+				g.reader = e
+			}
+			if e.miss(err, r.begun) {
+				woken = append(woken, e.Subject)
+			}
+		}
+		return woken
+	}
+
+	g.failures = 0
+	if r.list {
+		g.listed = listed
+	}
+	if r.list || r.sweep {
+		g.sweptAt = r.begun
+	}
+	for i, e := range r.entries {
+		if e.see(vms[r.ids[i]], r.begun, p.GoneAfter) {
+			woken = append(woken, e.Subject)
+		}
+	}
+	return woken
+}

@@ -1,0 +1,85 @@
+package poller
+
+import (
+	"slices"
+	"time"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// readsToConfirm keeps a long gap between two reads from counting as a long absence.
+const readsToConfirm = 3
+
+// Sighting is what was last seen of a VM.
+type Sighting struct {
+	// ReadAt is when the last successful read began. It is zero before the first.
+	ReadAt time.Time
+	// State is empty if that read did not list the VM.
+	State cloud.InstanceState
+	// Addresses has the default NIC's first.
+	Addresses []string
+	// GoneAt is when the VM was confirmed destroyed or absent.
+	GoneAt time.Time
+	// Err is set if the last read failed; reads have failed since FailingSince.
+	Err          error
+	FailingSince time.Time
+}
+
+// Vanished reports whether the last successful read showed no live VM. One such read proves nothing.
+func (s Sighting) Vanished() bool {
+	return !s.ReadAt.IsZero() && (s.State == "" || s.State == cloud.StateDestroyed || s.State == cloud.StateExpunging)
+}
+
+type entry struct {
+	Subject
+	group      *group
+	sighting   Sighting
+	asked      bool
+	hurryUntil time.Time
+
+	vanishedAt    time.Time
+	vanishedReads int
+
+	untagged    bool
+	tagAttempts int
+	tagAfter    time.Time
+}
+
+func (e *entry) hurried(now time.Time) bool { return e.InFlight && now.Before(e.hurryUntil) }
+
+// see records a successful read, and reports whether it brought news. An absent VM is the zero value.
+func (e *entry) see(vm cloud.Instance, begun time.Time, goneAfter time.Duration) bool {
+	was := e.sighting
+	now := Sighting{ReadAt: begun, State: vm.State}
+	for _, nic := range vm.NICs {
+		if nic.IP != "" {
+			now.Addresses = append(now.Addresses, nic.IP)
+		}
+	}
+	if now.Vanished() {
+		if e.vanishedReads++; e.vanishedReads == 1 {
+			e.vanishedAt = begun
+		}
+		now.GoneAt = was.GoneAt
+		if now.GoneAt.IsZero() && e.vanishedReads >= readsToConfirm && begun.Sub(e.vanishedAt) >= goneAfter {
+			now.GoneAt = begun
+		}
+	} else {
+		e.vanishedReads = 0
+	}
+	e.sighting = now
+	e.untagged = !now.Vanished() && vm.Tags[infrav1.ClusterTag] == ""
+	return was.ReadAt.IsZero() || was.Err != nil || was.State != now.State ||
+		!was.GoneAt.Equal(now.GoneAt) || !slices.Equal(was.Addresses, now.Addresses)
+}
+
+// miss records a failed read, and reports whether that is news.
+func (e *entry) miss(err error, begun time.Time) bool {
+	first := e.sighting.Err == nil
+	if first {
+		e.sighting.FailingSince = begun
+	}
+	e.sighting.Err, e.vanishedReads = err, 0
+	return first
+}

@@ -1,0 +1,166 @@
+// Package roster keeps a small summary of every CloudStackMachine, so that questions about a pool
+// cost no copy of its objects, and so that choices not yet in the cache are counted.
+package roster
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
+)
+
+// EtcdLabel marks the machines of an external etcd cluster.
+const EtcdLabel = "cluster.x-k8s.io/etcd-cluster"
+
+// ControlPlanePool is the name of a cluster's control plane pool.
+const ControlPlanePool = "control-plane"
+
+// Member is what the roster knows of a machine.
+type Member struct {
+	remediation.Sibling
+	Cluster types.NamespacedName
+	Pool    string
+	// Settled means that it has joined and all is well, so that news of its cluster is of no use to it.
+	Settled bool
+
+	spread        string
+	affinity      infrav1.Affinity
+	affinityGroup string
+	// deployingInto are the strict affinity groups in which its VM awaits a host.
+	deployingInto []string
+	intentAt      time.Time
+}
+
+// Key names the machine.
+func (m Member) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: m.Cluster.Namespace, Name: m.Name}
+}
+
+// MemberOf sums up a machine. Cluster API copies a Machine's labels to it.
+func MemberOf(csm *infrav1.CloudStackMachine) Member {
+	m := Member{
+		Sibling: remediation.Sibling{
+			Name:      csm.Name,
+			Domain:    csm.Spec.FailureDomainName,
+			CreatedAt: csm.CreationTimestamp.Time,
+			JoinedAt:  csm.JoinedAt(),
+			Reason:    conditions.GetReason(csm, infrav1.NodeJoinedCondition),
+		},
+		Cluster:  types.NamespacedName{Namespace: csm.Namespace, Name: csm.Labels[clusterv1.ClusterNameLabel]},
+		Pool:     poolOf(csm.Labels),
+		affinity: csm.Spec.Affinity.Canonical(),
+	}
+	m.spread = cmp.Or(csm.Labels[clusterv1.MachineDeploymentNameLabel], m.Pool)
+	m.Settled = m.Reason == infrav1.JoinedReason && !conditions.Has(csm, infrav1.InstanceObservedCondition) &&
+		conditions.IsTrue(csm, clusterv1.ReadyCondition)
+	if csm.DeletionTimestamp != nil {
+		m.DeletedAt = csm.DeletionTimestamp.Time
+	}
+	if csm.Status.JoinDeadline != nil {
+		m.Deadline = csm.Status.JoinDeadline.Time
+	}
+	// The machine's own reconcile reports a damaged record.
+	if record, _ := csm.InstanceRecord(); record != nil {
+		m.DeployedAt, m.affinityGroup = record.DeployedAt, record.AffinityGroup
+		if !record.IntentAt.IsZero() && record.RunningAt.IsZero() && m.DeletedAt.IsZero() &&
+			csm.Status.InstanceState != string(cloud.StateError) {
+			m.deployingInto, m.intentAt = record.StrictGroups, record.IntentAt
+		}
+	}
+	return m
+}
+
+func poolOf(labels map[string]string) string {
+	if _, ok := labels[clusterv1.MachineControlPlaneLabel]; ok {
+		return ControlPlanePool
+	}
+	if name, ok := labels[EtcdLabel]; ok {
+		return "etcd/" + name
+	}
+	return "set/" + labels[clusterv1.MachineSetNameLabel]
+}
+
+// Roster is safe for concurrent use. Its zero value is empty.
+type Roster struct {
+	mu       sync.RWMutex
+	members  map[types.NamespacedName]*Member
+	clusters map[types.NamespacedName]map[string]*Member
+	usage    usage
+	gates    gates
+}
+
+// Observe records a machine, and returns what was known of it before.
+func (r *Roster) Observe(m Member) (before Member) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.members == nil {
+		r.members = map[types.NamespacedName]*Member{}
+		r.clusters = map[types.NamespacedName]map[string]*Member{}
+	}
+	before = r.unlist(m.Key())
+	if r.clusters[m.Cluster] == nil {
+		r.clusters[m.Cluster] = map[string]*Member{}
+	}
+	r.members[m.Key()], r.clusters[m.Cluster][m.Name] = &m, &m
+	r.usage.observe(before, m)
+	r.gates.observe(before, m)
+	return before
+}
+
+// Remove forgets a machine.
+func (r *Roster) Remove(machine types.NamespacedName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unlist(machine)
+	r.usage.release(machine)
+	r.gates.release(machine)
+}
+
+func (r *Roster) unlist(machine types.NamespacedName) Member {
+	m := r.members[machine]
+	if m == nil {
+		return Member{}
+	}
+	delete(r.members, machine)
+	if delete(r.clusters[m.Cluster], m.Name); len(r.clusters[m.Cluster]) == 0 {
+		delete(r.clusters, m.Cluster)
+	}
+	return *m
+}
+
+// Each visits the machines of a cluster. The visitor must not call the roster.
+func (r *Roster) Each(cluster types.NamespacedName, visit func(*Member)) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, m := range r.clusters[cluster] {
+		visit(m)
+	}
+}
+
+// All visits every machine. The visitor must not call the roster.
+func (r *Roster) All(visit func(*Member)) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, m := range r.members {
+		visit(m)
+	}
+}
+
+// Siblings lists the other machines of a machine's pool, but for those that joined before the given
+// time, which say nothing about it.
+func (r *Roster) Siblings(of Member, joinedSince time.Time) []remediation.Sibling {
+	var siblings []remediation.Sibling
+	r.Each(of.Cluster, func(m *Member) {
+		if m.Pool == of.Pool && m.Name != of.Name && (m.JoinedAt.IsZero() || !m.JoinedAt.Before(joinedSince)) {
+			siblings = append(siblings, m.Sibling)
+		}
+	})
+	return siblings
+}
