@@ -1,0 +1,111 @@
+package simulator
+
+import "slices"
+
+// NetworkOffering describes a kind of network to add. The zero kind is isolated, behind source NAT.
+type NetworkOffering struct {
+	Name   string
+	Shared bool
+	ForVPC bool
+	Routed bool
+	// EgressAllowed is egressdefaultpolicy: egress is open, and egress rules block.
+	EgressAllowed  bool
+	NoLoadBalancer bool
+	NoUserData     bool
+}
+
+// VPCOffering describes a kind of VPC to add.
+type VPCOffering struct {
+	Name   string
+	Routed bool
+}
+
+type networkOffering struct {
+	offering
+	spec NetworkOffering
+}
+
+type vpcOffering struct {
+	offering
+	routed bool
+}
+
+// AddNetworkOffering adds a kind of network and returns its ID.
+func (s *Simulator) AddNetworkOffering(spec NetworkOffering) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.networkOfferings.add(&networkOffering{s.newOffering(spec.Name, "", ""), spec}, s.now()).id
+}
+
+// AddVPCOffering adds a kind of VPC and returns its ID.
+func (s *Simulator) AddVPCOffering(spec VPCOffering) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.vpcOfferings.add(&vpcOffering{s.newOffering(spec.Name, "", ""), spec.Routed}, s.now()).id
+}
+
+func (o *networkOffering) services() []string {
+	services := []string{"Dhcp", "Dns"}
+	if !o.spec.NoUserData {
+		services = append(services, "UserData")
+	}
+	switch {
+	case o.spec.Shared:
+		return services
+	case o.spec.ForVPC:
+		services = append(services, "NetworkACL")
+	default:
+		services = append(services, "Firewall")
+	}
+	if o.spec.Routed {
+		return services
+	}
+	if !o.spec.NoLoadBalancer {
+		services = append(services, "Lb")
+	}
+	return append(services, "SourceNat", "StaticNat", "PortForwarding")
+}
+
+func (o *networkOffering) provides(service string) bool {
+	return slices.Contains(o.services(), service)
+}
+
+func (o *networkOffering) renderServices() []object {
+	return renderAll(o.services(), func(name string) object { return object{"name": name} })
+}
+
+func (o *networkOffering) guestType() string {
+	if o.spec.Shared {
+		return "Shared"
+	}
+	return "Isolated"
+}
+
+func networkMode(routed bool) object {
+	if routed {
+		return object{"networkmode": "ROUTED", "routingmode": "Static"}
+	}
+	return object{"networkmode": "NATTED"}
+}
+
+func (s *Simulator) listNetworkOfferings(r *request) (object, error) {
+	found := selected(r, &s.networkOfferings, func(o *networkOffering) bool {
+		return o.listed(r) && r.contains("name", o.name) && r.matches("guestiptype", o.guestType()) &&
+			r.matchesFlag("forvpc", o.spec.ForVPC) && r.matches("state", "Enabled")
+	})
+	return page(s, r, "networkoffering", found, func(o *networkOffering) object {
+		return o.render().with(networkMode(o.spec.Routed)).with(object{
+			"guestiptype": o.guestType(), "traffictype": "Guest", "forvpc": o.spec.ForVPC, "state": "Enabled",
+			"egressdefaultpolicy": o.spec.EgressAllowed, "service": o.renderServices(),
+		})
+	})
+}
+
+func (s *Simulator) listVPCOfferings(r *request) (object, error) {
+	found := selected(r, &s.vpcOfferings, func(o *vpcOffering) bool {
+		return o.listed(r) && r.contains("name", o.name) && r.matches("state", "Enabled")
+	})
+	return page(s, r, "vpcoffering", found, func(o *vpcOffering) object {
+		return o.render().with(networkMode(o.routed)).with(object{"state": "Enabled"})
+	})
+}

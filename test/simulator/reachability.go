@@ -1,0 +1,135 @@
+package simulator
+
+import (
+	"net/netip"
+	"slices"
+)
+
+const apiServerPort = 6443
+
+// outside stands for any host beyond the cloud.
+var outside = netip.MustParseAddr("198.51.100.1")
+
+// Backend is a VM that a load balancer rule can hand a connection to.
+type Backend struct {
+	VMID string
+	IP   string
+	Port int
+}
+
+// Listeners gives the public IP and port of every load balancer rule.
+func (s *Simulator) Listeners() []netip.AddrPort {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return snapshots(s.loadBalancers.live, func(rule *loadBalancer) netip.AddrPort {
+		return netip.AddrPortFrom(netip.MustParseAddr(rule.address.name), uint16(rule.publicPort))
+	})
+}
+
+// Backends gives the Running or Migrating members that a TCP connection from the source can reach
+// through a public IP and port: none if the rule's CIDRs, the firewall or the tier's ACL keep it out.
+func (s *Simulator) Backends(publicIP string, port int, source netip.Addr) []Backend {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var backends []Backend
+	for _, rule := range s.loadBalancers.live {
+		if rule.address.name != publicIP || rule.publicPort != port || !s.admitsThrough(rule, source) {
+			continue
+		}
+		for _, v := range rule.members() {
+			if v.state == Running || v.state == Migrating {
+				backends = append(backends, Backend{VMID: v.id, IP: v.nicOn(rule.network).ip.String(), Port: rule.privatePort})
+			}
+		}
+	}
+	return backends
+}
+
+func (s *Simulator) admitsThrough(balancer *loadBalancer, source netip.Addr) bool {
+	if !covers(balancer.cidrs, source) {
+		return false
+	}
+	if balancer.network.vpc != nil {
+		return s.aclAllows(balancer.network, false, balancer.privatePort, source)
+	}
+	return slices.ContainsFunc(s.firewallRules.live, func(rule *firewallRule) bool {
+		return rule.applied && rule.address == balancer.address && rule.matchesTCP(balancer.publicPort, source)
+	})
+}
+
+// CanReachOut reports whether a VM's default network lets it open a TCP connection to port 6443
+// of a host outside. It is false for an unknown VM.
+func (s *Simulator) CanReachOut(vmRef string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v, err := s.vms.find(vmRef)
+	if err != nil {
+		return false
+	}
+	switch c := v.nics[0]; {
+	case c.network.offering.spec.Shared:
+		return true
+	case c.network.vpc != nil:
+		return s.aclAllows(c.network, true, apiServerPort, outside)
+	default:
+		return s.ruleMatches(c.network, true, apiServerPort, c.ip, outside) != c.network.offering.spec.EgressAllowed
+	}
+}
+
+// CanReachIn reports whether the source can open a TCP connection to a port of a VM's own address.
+// From outside its network, only a shared or a routed network can let it.
+func (s *Simulator) CanReachIn(vmRef string, port int, source netip.Addr) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v, err := s.vms.find(vmRef)
+	if err != nil {
+		return false
+	}
+	switch c := v.nics[0]; {
+	case c.network.offering.spec.Shared || c.network.cidr.Contains(source):
+		return true
+	case !c.network.offering.spec.Routed:
+		return false
+	case c.network.vpc != nil:
+		return s.aclAllows(c.network, false, port, source)
+	default:
+		return s.ruleMatches(c.network, false, port, source, c.ip)
+	}
+}
+
+// SourceAddress is where a VM's connections seem to come from: its network's source NAT address,
+// or else its own. It is not valid for an unknown VM.
+func (s *Simulator) SourceAddress(vmRef string) netip.Addr {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v, err := s.vms.find(vmRef)
+	if err != nil {
+		return netip.Addr{}
+	}
+	c := v.nics[0]
+	if a := s.sourceNAT(c.network, c.network.vpc); a != nil {
+		return netip.MustParseAddr(a.name)
+	}
+	return c.ip
+}
+
+func (s *Simulator) ruleMatches(n *network, egress bool, port int, source, destination netip.Addr) bool {
+	return slices.ContainsFunc(s.firewallRules.live, func(rule *firewallRule) bool {
+		return rule.applied && rule.network == n && rule.address == nil && rule.purpose.egress() == egress &&
+			rule.matchesTCP(port, source) && covers(rule.destinations, destination)
+	})
+}
+
+// aclAllows follows the first item that matches. Egress is open only while the list has no egress item.
+func (s *Simulator) aclAllows(tier *network, egress bool, port int, peer netip.Addr) bool {
+	if tier.acl == nil {
+		return false
+	}
+	items := slices.DeleteFunc(s.itemsOf(tier.acl), func(item *aclItem) bool { return item.egress != egress })
+	for _, item := range items {
+		if item.matchesTCP(port, peer) {
+			return !item.deny
+		}
+	}
+	return egress && len(items) == 0
+}
