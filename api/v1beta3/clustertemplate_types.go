@@ -2,7 +2,6 @@ package v1beta3
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // CloudStackClusterTemplateSpec describes the CloudStackClusters of a ClusterClass.
@@ -16,7 +15,7 @@ type CloudStackClusterTemplateSpec struct {
 type CloudStackClusterTemplateResource struct {
 	// metadata holds labels and annotations to copy.
 	// +optional
-	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+	ObjectMeta TemplateMetadata `json:"metadata,omitempty,omitzero"`
 
 	// spec is the spec to copy. Patches of the ClusterClass may complete it.
 	// +optional

@@ -24,3 +24,15 @@ type Initialization struct {
 func (i Initialization) IsProvisioned() bool {
 	return i.Provisioned != nil && *i.Provisioned
 }
+
+// TemplateMetadata is copied to what is made from a template. Unlike Cluster API's own type it
+// may be empty, as it is in every template that CAPC stored.
+type TemplateMetadata struct {
+	// labels are copied.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// annotations are copied.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+}

@@ -16,7 +16,7 @@ const ProviderIDPrefix = "cloudstack:///"
 const InstanceStateGone = "Gone"
 
 // CloudStackMachineSpec describes a VM.
-// +kubebuilder:validation:XValidation:rule="self.?affinity.orValue('').lowerAscii() in ['', 'no'] || !has(self.affinityGroupIDs) || size(self.affinityGroupIDs) == 0",message="cannot be set together with affinity",fieldPath=".affinityGroupIDs"
+// +kubebuilder:validation:XValidation:rule="!has(self.affinity) || size(self.affinity) == 0 || self.affinity.lowerAscii() == 'no' || !has(self.affinityGroupIDs) || size(self.affinityGroupIDs) == 0",message="cannot be set together with affinity",fieldPath=".affinityGroupIDs"
 type CloudStackMachineSpec struct {
 	// offering is the service offering, which sets the VM's size.
 	// +required
@@ -155,7 +155,7 @@ type NIC struct {
 
 // Affinity is how the VMs of a pool are placed on hosts.
 // +kubebuilder:validation:MaxLength=16
-// +kubebuilder:validation:XValidation:rule="self.lowerAscii() in ['', 'no', 'pro', 'anti', 'soft-pro', 'soft-anti']",message="must be no, pro, anti, soft-pro or soft-anti"
+// +kubebuilder:validation:XValidation:rule="size(self) == 0 || self.lowerAscii() in ['no', 'pro', 'anti', 'soft-pro', 'soft-anti']",message="must be no, pro, anti, soft-pro or soft-anti"
 type Affinity string
 
 // The affinities, in canonical form.
@@ -243,6 +243,7 @@ func (s *CloudStackMachineStatus) TimeSinceLastStateChange(now time.Time) time.D
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=cluster-api,shortName=csm
 // +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="has(self.spec) || !has(oldSelf.spec)",message="cannot be removed",fieldPath=".spec"
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.metadata.labels.cluster\.x-k8s\.io/cluster-name`
 // +kubebuilder:printcolumn:name="Domain",type=string,JSONPath=`.spec.failureDomainName`
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.instanceState`
@@ -266,11 +267,11 @@ type CloudStackMachine struct {
 	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || [oldSelf.offering.?id.orValue(''), oldSelf.offering.?name.orValue('')] == [self.offering.?id.orValue(''), self.offering.?name.orValue('')]",message="cannot change once the VM exists",fieldPath=".offering"
 	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || [oldSelf.template.?id.orValue(''), oldSelf.template.?name.orValue('')] == [self.template.?id.orValue(''), self.template.?name.orValue('')]",message="cannot change once the VM exists",fieldPath=".template"
 	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || [oldSelf.?diskOffering.?id.orValue(''), oldSelf.?diskOffering.?name.orValue('')] == [self.?diskOffering.?id.orValue(''), self.?diskOffering.?name.orValue('')] && oldSelf.?diskOffering.?customSizeInGB.orValue(0) == self.?diskOffering.?customSizeInGB.orValue(0)",message="cannot change once the VM exists",fieldPath=".diskOffering"
-	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || oldSelf.?sshKey.orValue('') == self.?sshKey.orValue('')",message="cannot change once the VM exists",fieldPath=".sshKey"
-	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || oldSelf.?affinity.orValue('') == self.?affinity.orValue('')",message="cannot change once the VM exists",fieldPath=".affinity"
-	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || oldSelf.?affinityGroupIDs.orValue([]) == self.?affinityGroupIDs.orValue([])",message="cannot change once the VM exists",fieldPath=".affinityGroupIDs"
-	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || oldSelf.?details.orValue({}) == self.?details.orValue({})",message="cannot change once the VM exists",fieldPath=".details"
-	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || oldSelf.?networks.orValue([]) == self.?networks.orValue([])",message="cannot change once the VM exists",fieldPath=".networks"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || (has(oldSelf.sshKey) ? oldSelf.sshKey : '') == (has(self.sshKey) ? self.sshKey : '')",message="cannot change once the VM exists",fieldPath=".sshKey"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || (has(oldSelf.affinity) ? oldSelf.affinity : '') == (has(self.affinity) ? self.affinity : '')",message="cannot change once the VM exists",fieldPath=".affinity"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || (has(oldSelf.affinityGroupIDs) ? oldSelf.affinityGroupIDs : []) == (has(self.affinityGroupIDs) ? self.affinityGroupIDs : [])",message="cannot change once the VM exists",fieldPath=".affinityGroupIDs"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || (has(oldSelf.details) ? oldSelf.details : {}) == (has(self.details) ? self.details : {})",message="cannot change once the VM exists",fieldPath=".details"
+	// +kubebuilder:validation:XValidation:rule="oldSelf.?instanceID.orValue('') == '' || (has(oldSelf.networks) ? oldSelf.networks.map(n, [n.?id.orValue(''), n.?name.orValue(''), n.?ip.orValue('')]) : []) == (has(self.networks) ? self.networks.map(n, [n.?id.orValue(''), n.?name.orValue(''), n.?ip.orValue('')]) : [])",message="cannot change once the VM exists",fieldPath=".networks"
 	Spec CloudStackMachineSpec `json:"spec,omitempty"`
 
 	// status is the observed state.

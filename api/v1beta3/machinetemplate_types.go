@@ -3,7 +3,6 @@ package v1beta3
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // CloudStackMachineTemplateSpec describes the CloudStackMachines of a pool.
@@ -17,7 +16,7 @@ type CloudStackMachineTemplateSpec struct {
 type CloudStackMachineTemplateResource struct {
 	// metadata holds labels and annotations to copy.
 	// +optional
-	ObjectMeta clusterv1.ObjectMeta `json:"metadata,omitempty,omitzero"`
+	ObjectMeta TemplateMetadata `json:"metadata,omitempty,omitzero"`
 
 	// spec is the spec to copy. It cannot change: make a new template to roll the machines.
 	// +required

@@ -18,7 +18,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [capc-client-config]
-    verbs: [get, list, watch]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

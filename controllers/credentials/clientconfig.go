@@ -19,8 +19,6 @@ const (
 	clientConfigPeriod = 5 * time.Minute
 )
 
-// +kubebuilder:rbac:groups="",resources=configmaps,resourceNames=capc-client-config,verbs=get
-
 // ClientConfig follows CAPC's optional ConfigMap of client settings. It is a manager.Runnable.
 type ClientConfig struct {
 	APIReader client.Reader

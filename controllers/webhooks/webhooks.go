@@ -7,20 +7,18 @@ package webhooks
 
 import (
 	"fmt"
+	"net/http"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
-	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta4"
 )
 
 // +kubebuilder:webhookconfiguration:mutating=false,name=capc-validating-webhook-configuration
 
-// Setup serves the webhooks. The manager's scheme must hold both API versions.
+// Setup serves the webhooks.
 func Setup(mgr ctrl.Manager) error {
-	if err := ctrl.NewWebhookManagedBy(mgr, &v1beta4.CloudStackCluster{}).Complete(); err != nil {
-		return fmt.Errorf("serving the conversion of CloudStackClusters: %w", err)
-	}
+	mgr.GetWebhookServer().Register("/convert", http.HandlerFunc(serveConversion))
 	err := ctrl.NewWebhookManagedBy(mgr, &infrav1.CloudStackMachineTemplate{}).WithValidator(machineTemplateValidator{}).Complete()
 	if err != nil {
 		return fmt.Errorf("serving the validation of CloudStackMachineTemplates: %w", err)

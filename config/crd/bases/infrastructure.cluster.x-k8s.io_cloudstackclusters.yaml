@@ -471,6 +471,10 @@ spec:
                 x-kubernetes-list-type: atomic
             type: object
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec
+          message: cannot be removed
+          rule: has(self.spec) || !has(oldSelf.spec)
     served: true
     storage: true
     subresources:
@@ -943,6 +947,10 @@ spec:
                 x-kubernetes-list-type: atomic
             type: object
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec
+          message: cannot be removed
+          rule: has(self.spec) || !has(oldSelf.spec)
     served: true
     storage: false
     subresources:

@@ -46,25 +46,16 @@ spec:
                 properties:
                   metadata:
                     description: metadata holds labels and annotations to copy.
-                    minProperties: 1
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: |-
-                          annotations is an unstructured key value map stored with a resource that may be
-                          set by external tools to store and retrieve arbitrary metadata. They are not
-                          queryable and should be preserved when modifying objects.
-                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        description: annotations are copied.
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: |-
-                          labels is a map of string keys and values that can be used to organize and categorize
-                          (scope and select) objects. May match selectors of replication controllers
-                          and services.
-                          More info: http://kubernetes.io/docs/user-guide/labels
+                        description: labels are copied.
                         type: object
                     type: object
                   spec:

@@ -88,8 +88,8 @@ spec:
                 type: string
                 x-kubernetes-validations:
                 - message: must be no, pro, anti, soft-pro or soft-anti
-                  rule: self.lowerAscii() in ['', 'no', 'pro', 'anti', 'soft-pro',
-                    'soft-anti']
+                  rule: size(self) == 0 || self.lowerAscii() in ['no', 'pro', 'anti',
+                    'soft-pro', 'soft-anti']
               affinityGroupIDs:
                 description: affinityGroupIDs are existing affinity groups to join.
                 items:
@@ -303,28 +303,34 @@ spec:
                 == self.?diskOffering.?customSizeInGB.orValue(0)
             - fieldPath: .sshKey
               message: cannot change once the VM exists
-              rule: oldSelf.?instanceID.orValue('') == '' || oldSelf.?sshKey.orValue('')
-                == self.?sshKey.orValue('')
+              rule: 'oldSelf.?instanceID.orValue('''') == '''' || (has(oldSelf.sshKey)
+                ? oldSelf.sshKey : '''') == (has(self.sshKey) ? self.sshKey : '''')'
             - fieldPath: .affinity
               message: cannot change once the VM exists
-              rule: oldSelf.?instanceID.orValue('') == '' || oldSelf.?affinity.orValue('')
-                == self.?affinity.orValue('')
+              rule: 'oldSelf.?instanceID.orValue('''') == '''' || (has(oldSelf.affinity)
+                ? oldSelf.affinity : '''') == (has(self.affinity) ? self.affinity
+                : '''')'
             - fieldPath: .affinityGroupIDs
               message: cannot change once the VM exists
-              rule: oldSelf.?instanceID.orValue('') == '' || oldSelf.?affinityGroupIDs.orValue([])
-                == self.?affinityGroupIDs.orValue([])
+              rule: 'oldSelf.?instanceID.orValue('''') == '''' || (has(oldSelf.affinityGroupIDs)
+                ? oldSelf.affinityGroupIDs : []) == (has(self.affinityGroupIDs) ?
+                self.affinityGroupIDs : [])'
             - fieldPath: .details
               message: cannot change once the VM exists
-              rule: oldSelf.?instanceID.orValue('') == '' || oldSelf.?details.orValue({})
-                == self.?details.orValue({})
+              rule: 'oldSelf.?instanceID.orValue('''') == '''' || (has(oldSelf.details)
+                ? oldSelf.details : {}) == (has(self.details) ? self.details : {})'
             - fieldPath: .networks
               message: cannot change once the VM exists
-              rule: oldSelf.?instanceID.orValue('') == '' || oldSelf.?networks.orValue([])
-                == self.?networks.orValue([])
+              rule: 'oldSelf.?instanceID.orValue('''') == '''' || (has(oldSelf.networks)
+                ? oldSelf.networks.map(n, [n.?id.orValue(''''), n.?name.orValue(''''),
+                n.?ip.orValue('''')]) : []) == (has(self.networks) ? self.networks.map(n,
+                [n.?id.orValue(''''), n.?name.orValue(''''), n.?ip.orValue('''')])
+                : [])'
             - fieldPath: .affinityGroupIDs
               message: cannot be set together with affinity
-              rule: self.?affinity.orValue('').lowerAscii() in ['', 'no'] || !has(self.affinityGroupIDs)
-                || size(self.affinityGroupIDs) == 0
+              rule: '!has(self.affinity) || size(self.affinity) == 0 || self.affinity.lowerAscii()
+                == ''no'' || !has(self.affinityGroupIDs) || size(self.affinityGroupIDs)
+                == 0'
           status:
             description: status is the observed state.
             properties:
@@ -455,6 +461,10 @@ spec:
                 type: string
             type: object
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec
+          message: cannot be removed
+          rule: has(self.spec) || !has(oldSelf.spec)
     served: true
     storage: true
     subresources:

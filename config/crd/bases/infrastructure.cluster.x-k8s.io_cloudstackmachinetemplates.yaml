@@ -47,25 +47,16 @@ spec:
                 properties:
                   metadata:
                     description: metadata holds labels and annotations to copy.
-                    minProperties: 1
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: |-
-                          annotations is an unstructured key value map stored with a resource that may be
-                          set by external tools to store and retrieve arbitrary metadata. They are not
-                          queryable and should be preserved when modifying objects.
-                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        description: annotations are copied.
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: |-
-                          labels is a map of string keys and values that can be used to organize and categorize
-                          (scope and select) objects. May match selectors of replication controllers
-                          and services.
-                          More info: http://kubernetes.io/docs/user-guide/labels
+                        description: labels are copied.
                         type: object
                     type: object
                   spec:
@@ -80,8 +71,8 @@ spec:
                         type: string
                         x-kubernetes-validations:
                         - message: must be no, pro, anti, soft-pro or soft-anti
-                          rule: self.lowerAscii() in ['', 'no', 'pro', 'anti', 'soft-pro',
-                            'soft-anti']
+                          rule: size(self) == 0 || self.lowerAscii() in ['no', 'pro',
+                            'anti', 'soft-pro', 'soft-anti']
                       affinityGroupIDs:
                         description: affinityGroupIDs are existing affinity groups
                           to join.
@@ -279,9 +270,9 @@ spec:
                     x-kubernetes-validations:
                     - fieldPath: .affinityGroupIDs
                       message: cannot be set together with affinity
-                      rule: self.?affinity.orValue('').lowerAscii() in ['', 'no']
-                        || !has(self.affinityGroupIDs) || size(self.affinityGroupIDs)
-                        == 0
+                      rule: '!has(self.affinity) || size(self.affinity) == 0 || self.affinity.lowerAscii()
+                        == ''no'' || !has(self.affinityGroupIDs) || size(self.affinityGroupIDs)
+                        == 0'
                 required:
                 - spec
                 type: object

@@ -1,0 +1,93 @@
+package webhooks
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta4"
+)
+
+// clusterSpec is spelt as no Go type would spell it.
+const clusterSpec = `{controlPlaneEndpoint: {port: 6443}, remediation: {joinTimeout: 15m},
+  failureDomains: [{name: a, account: "", acsEndpoint: {name: keys}, zone: {id: "", name: one, network: {name: guests}}}]}`
+
+func TestEachVersionSeesFailureDomainsInItsOwnShape(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	cluster := create(t, "CloudStackCluster", clusterSpec)
+	g.Expect(kube.Status().Patch(ctx, cluster, mergePatch(t,
+		`status: {ready: true, failureDomains: {b: {attributes: {rack: "7"}}, a: {controlPlane: true}}}`))).To(Succeed())
+
+	contract := &v1beta4.CloudStackCluster{}
+	g.Expect(kube.Get(ctx, client.ObjectKeyFromObject(cluster), contract)).To(Succeed())
+	g.Expect(contract.Status.FailureDomains).To(Equal([]clusterv1.FailureDomain{
+		{Name: "a", ControlPlane: new(true)},
+		{Name: "b", ControlPlane: new(false), Attributes: map[string]string{"rack": "7"}},
+	}))
+
+	g.Expect(kube.Status().Patch(ctx, contract, mergePatch(t, `status: {failureDomains: [{name: c, controlPlane: true}]}`))).To(Succeed())
+	g.Expect(kube.Get(ctx, client.ObjectKeyFromObject(cluster), cluster)).To(Succeed())
+	// What a client built on CAPC's types decodes.
+	var old struct {
+		Status struct {
+			Ready          bool                                   `json:"ready"`
+			FailureDomains map[string]struct{ ControlPlane bool } `json:"failureDomains"`
+		} `json:"status"`
+	}
+	raw, err := cluster.MarshalJSON()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(json.Unmarshal(raw, &old)).To(Succeed())
+	g.Expect(old.Status.Ready).To(BeTrue())
+	g.Expect(old.Status.FailureDomains).To(Equal(map[string]struct{ ControlPlane bool }{"c": {true}}))
+}
+
+func TestAWriteThroughV1beta4LeavesTheSpecAsWritten(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	written := create(t, "CloudStackCluster", clusterSpec)
+	contract := written.DeepCopy()
+	contract.SetAPIVersion(v1beta4.GroupVersion.String())
+	g.Expect(kube.Patch(ctx, contract, mergePatch(t, "metadata: {labels: {"+clusterv1.ClusterNameLabel+": demo}}"))).To(Succeed())
+
+	stored := written.DeepCopy()
+	g.Expect(kube.Get(ctx, client.ObjectKeyFromObject(written), stored)).To(Succeed())
+	g.Expect(stored.GetLabels()).To(HaveKey(clusterv1.ClusterNameLabel))
+	g.Expect(stored.Object["spec"]).To(Equal(written.Object["spec"]))
+	g.Expect(stored.GetGeneration()).To(Equal(written.GetGeneration()))
+
+	// Server-side apply converts the object for each version that has a field manager.
+	applied := &unstructured.Unstructured{Object: map[string]any{"spec": written.Object["spec"]}}
+	applied.SetGroupVersionKind(written.GroupVersionKind())
+	applied.SetNamespace(written.GetNamespace())
+	applied.SetName(written.GetName())
+	g.Expect(kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("gitops"))).To(Succeed())
+	g.Expect(applied.GetGeneration()).To(Equal(written.GetGeneration()))
+}
+
+func TestConversionRefusesWhatItDoesNotKnow(t *testing.T) {
+	for object, want := range map[string]string{
+		`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta2", "kind": "CloudStackCluster"}`:                                   "from infrastructure.cluster.x-k8s.io/v1beta2",
+		`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta4", "kind": "CloudStackMachine"}`:                                   "cannot convert a CloudStackMachine",
+		`{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta4", "kind": "CloudStackCluster", "status": {"failureDomains": {}}}`: "converting the status",
+	} {
+		response := respond(&apiextensionsv1.ConversionRequest{
+			UID: "request", DesiredAPIVersion: infrav1.GroupVersion.String(), Objects: []runtime.RawExtension{{Raw: []byte(object)}},
+		})
+		NewWithT(t).Expect(response).To(And(HaveField("UID", BeEquivalentTo("request")),
+			HaveField("Result.Status", metav1.StatusFailure), HaveField("Result.Message", ContainSubstring(want))))
+	}
+
+	recorder := httptest.NewRecorder()
+	serveConversion(recorder, httptest.NewRequest(http.MethodPost, "/convert", strings.NewReader("{}")))
+	NewWithT(t).Expect(recorder).To(HaveHTTPStatus(http.StatusBadRequest))
+}
