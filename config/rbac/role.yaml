@@ -20,11 +20,20 @@ rules:
   verbs:
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
   - cloudstackclusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
   - cloudstackmachinetemplates
   verbs:
   - get
