@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/network"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
 )
 
@@ -39,14 +40,14 @@ func Leave(ctx context.Context, client cloud.Client, networkID, instanceID strin
 }
 
 func networkRules(ctx context.Context, client cloud.Client, networkID string) ([]cloud.LoadBalancerRule, error) {
-	network, err := client.NetworkByID(ctx, networkID)
+	guest, err := client.NetworkByID(ctx, networkID)
 	if errors.Is(err, cloud.ErrNotFound) {
 		return nil, nil
 	}
-	if err != nil || !Supports(network) {
+	if err != nil || !Supports(guest) {
 		return nil, err
 	}
-	addresses, err := client.PublicIPs(ctx, addressesOf(network))
+	addresses, err := client.PublicIPs(ctx, network.Addresses(guest.ID, guest.VPCID))
 	if err != nil {
 		return nil, err
 	}
@@ -62,15 +63,7 @@ func networkRules(ctx context.Context, client cloud.Client, networkID string) ([
 }
 
 // Supports reports whether a network can have a public load balancer.
-func Supports(network cloud.Network) bool {
-	return network.Type == cloud.NetworkIsolated && network.RoutingMode == "" &&
-		slices.Contains(network.Services, cloud.ServiceLoadBalancer)
-}
-
-// addressesOf selects the addresses that a network can use. Those of a tier belong to its VPC.
-func addressesOf(network cloud.Network) cloud.PublicIPFilter {
-	if network.VPCID != "" {
-		return cloud.PublicIPFilter{VPCID: network.VPCID}
-	}
-	return cloud.PublicIPFilter{NetworkID: network.ID}
+func Supports(guest cloud.Network) bool {
+	return guest.Type == cloud.NetworkIsolated && guest.RoutingMode == "" &&
+		slices.Contains(guest.Services, cloud.ServiceLoadBalancer)
 }

@@ -1,0 +1,59 @@
+package cluster
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/identity"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
+)
+
+// maxMessage is in characters, and well inside the schema's limit.
+const maxMessage = 4096
+
+var ownedConditions = []string{
+	clusterv1.ReadyCondition,
+	clusterv1.PausedCondition,
+	infrav1.FailureDomainsReadyCondition,
+	infrav1.EndpointReadyCondition,
+	infrav1.CredentialsWellFormedCondition,
+	infrav1.RemovedDomainsReleasedCondition,
+	infrav1.KubernetesServiceSyncedCondition,
+}
+
+// report sets a condition from the outcome of a step. A true one stays so through a routine job.
+func report(cluster *infrav1.CloudStackCluster, conditionType string, err error) {
+	condition := metav1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: infrav1.ClusterReadyReason}
+	if provision.Failed(err) || (err != nil && !conditions.IsTrue(cluster, conditionType)) {
+		condition.Status, condition.Reason = metav1.ConditionFalse, provision.Reason(err)
+		condition.Message = fmt.Sprintf("%.*s", maxMessage, err)
+	}
+	conditions.Set(cluster, condition)
+}
+
+// reportProblem sets a condition that is absent while all is well.
+func reportProblem(cluster *infrav1.CloudStackCluster, conditionType string, err error) {
+	if err == nil {
+		conditions.Delete(cluster, conditionType)
+		return
+	}
+	report(cluster, conditionType, err)
+}
+
+func waitForOwner(cluster *infrav1.CloudStackCluster) {
+	reportUnopened(cluster, provision.Block(infrav1.ClusterWaitingForOwnerReason, "no Cluster owns this CloudStackCluster yet"))
+}
+
+// reportUnopened says why no pass can run, without clearing the Ready of a provisioned cluster.
+func reportUnopened(cluster *infrav1.CloudStackCluster, err error) {
+	record, _ := readRecord(cluster, identity.ClusterID(cluster))
+	if provisioned := cluster.Status.Ready || (record != nil && record.Provisioned); provisioned && !deleting(cluster) {
+		report(cluster, infrav1.FailureDomainsReadyCondition, err)
+		return
+	}
+	report(cluster, clusterv1.ReadyCondition, err)
+}

@@ -1,0 +1,86 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// machine is what the cluster needs to know of a CloudStackMachine.
+type machine struct {
+	provision.Member
+	name     string
+	domain   string
+	deleting bool
+	// networkID is empty until the machine has a record.
+	networkID string
+}
+
+// on reports whether the machine's VM is, or is about to be, on a site's network.
+func (m machine) on(site *holdings.Site) bool {
+	if m.networkID != "" {
+		return m.networkID == site.Network.ID
+	}
+	return m.InstanceID != "" && slices.Contains(site.Domains, m.domain)
+}
+
+// members picks the VMs that belong in a list.
+func members(machines []machine, belongs func(machine) bool) []provision.Member {
+	var all []provision.Member
+	for _, m := range machines {
+		if m.InstanceID != "" && !m.deleting && belongs(m) {
+			all = append(all, m.Member)
+		}
+	}
+	return all
+}
+
+func (r *Reconciler) listMachines(ctx context.Context, reader client.Reader, s *scope) ([]machine, error) {
+	list := &infrav1.CloudStackMachineList{}
+	err := reader.List(ctx, list, client.InNamespace(s.cluster.Namespace),
+		client.MatchingLabels{clusterv1.ClusterNameLabel: s.clusterName}, client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return nil, fmt.Errorf("listing the cluster's CloudStackMachines: %w", err)
+	}
+	machines := make([]machine, len(list.Items))
+	for i := range list.Items {
+		item := &list.Items[i]
+		machines[i] = machine{
+			Member: provision.Member{InstanceID: item.Spec.InstanceID, Running: running(item), ControlPlane: r.isControlPlane(ctx, item)},
+			name:   item.Name, domain: item.Spec.FailureDomainName, deleting: deleting(item),
+		}
+		// With a damaged record, the name of the domain still places the machine.
+		if record, _ := item.InstanceRecord(); record != nil {
+			machines[i].networkID = record.NetworkID
+		}
+	}
+	slices.SortFunc(machines, func(a, b machine) int { return strings.Compare(a.name, b.name) })
+	return machines, nil
+}
+
+func running(m *infrav1.CloudStackMachine) bool {
+	return m.Status.InstanceState == string(cloud.StateRunning)
+}
+
+// isControlPlane asks the Machine if need be: only a control plane provider copies the label down.
+func (r *Reconciler) isControlPlane(ctx context.Context, m client.Object) bool {
+	if _, labelled := m.GetLabels()[clusterv1.MachineControlPlaneLabel]; labelled {
+		return true
+	}
+	if _, pooled := m.GetLabels()[clusterv1.MachineSetNameLabel]; pooled {
+		return false
+	}
+	owner, err := util.GetOwnerMachine(ctx, r.Client, metav1.ObjectMeta{Namespace: m.GetNamespace(), OwnerReferences: m.GetOwnerReferences()})
+	return err == nil && owner != nil && util.IsControlPlaneMachine(owner)
+}

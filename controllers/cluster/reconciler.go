@@ -1,0 +1,185 @@
+// Package cluster reconciles CloudStackClusters: their failure domains, endpoint and teardown.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/labels"
+	"sigs.k8s.io/cluster-api/util/patch"
+	"sigs.k8s.io/cluster-api/util/paused"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/credentials"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/takeover"
+)
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=cloudstackclusters,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=cloudstackclusters/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=cloudstackmachines,verbs=get;list;watch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters;machines,verbs=get;list;watch
+
+// deleteForMoveAnnotation is on an object that clusterctl deletes after copying it elsewhere.
+const deleteForMoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
+
+// Reconciler reconciles CloudStackClusters.
+type Reconciler struct {
+	Client           client.Client
+	APIReader        client.Reader
+	Credentials      *credentials.Resolver
+	Clock            clock.PassiveClock
+	WatchFilterValue string
+	// SyncKubernetesService is --enable-cloudstack-cks-sync.
+	SyncKubernetesService bool
+
+	memories memories
+}
+
+// scope is what one reconcile has observed.
+type scope struct {
+	// cluster carries the status that is patched at the end. Its metadata and spec stay as read.
+	cluster *infrav1.CloudStackCluster
+	// clusterName is the name of the owning Cluster, which may be gone.
+	clusterName string
+	machines    []machine
+	memory      *memory
+
+	record *holdings.Record
+	// saved is the record as the API server has it.
+	saved string
+	// released is true once the finalizer is gone, and the object with it.
+	released bool
+}
+
+// Reconcile brings one CloudStackCluster a step closer to its spec.
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	// A cached record could lack the last intent, and lead to a second create call.
+	cluster := &infrav1.CloudStackCluster{}
+	if err := r.APIReader.Get(ctx, req.NamespacedName, cluster); err != nil {
+		if apierrors.IsNotFound(err) {
+			r.memories.forget(req.NamespacedName)
+		}
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if !r.manages(cluster) {
+		return ctrl.Result{}, nil
+	}
+	owner, err := r.owner(ctx, cluster)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	helper, err := patch.NewHelper(cluster, r.Client)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if isPaused, _, err := paused.EnsurePausedCondition(ctx, r.Client, owner, cluster); isPaused || err != nil {
+		return ctrl.Result{}, err
+	}
+
+	s := &scope{cluster: cluster, clusterName: clusterName(cluster), memory: r.memories.of(cluster)}
+	var result ctrl.Result
+	if owner == nil && !deleting(cluster) {
+		waitForOwner(cluster)
+		s.memory.expire()
+	} else {
+		result, err = r.reconcile(ctx, s)
+	}
+	if s.released {
+		return ctrl.Result{}, nil
+	}
+	if err = errors.Join(err, helper.Patch(ctx, cluster, patch.WithOwnedConditions{Conditions: ownedConditions})); err != nil {
+		s.memory.expire() // What was learnt may not have reached the status.
+		return ctrl.Result{}, err
+	}
+	return result, nil
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, s *scope) (ctrl.Result, error) {
+	if err := r.open(ctx, s); err != nil {
+		reportUnopened(s.cluster, err)
+		return ctrl.Result{}, err
+	}
+	var err error
+	if s.machines, err = r.listMachines(ctx, r.Client, s); err != nil {
+		return ctrl.Result{}, err
+	}
+
+	if deleting(s.cluster) {
+		s.memory.cloud.run(ctx, r.Clock, r.cloudInputs(ctx, s), func(jobs *provision.Jobs) (time.Duration, error) {
+			return driftPeriod, pass{r, s, jobs}.tearDown(ctx)
+		})
+		if s.released {
+			return ctrl.Result{}, nil
+		}
+		return ctrl.Result{RequeueAfter: s.memory.cloud.wait(r.Clock)}, r.close(ctx, s)
+	}
+
+	s.memory.cloud.run(ctx, r.Clock, r.cloudInputs(ctx, s), func(jobs *provision.Jobs) (time.Duration, error) {
+		return pass{r, s, jobs}.converge(ctx)
+	})
+	wait := s.memory.cloud.wait(r.Clock)
+	if r.reconcileKubernetesService(ctx, s) {
+		wait = min(wait, s.memory.kubernetes.wait(r.Clock))
+	}
+	publishFailureDomains(s.cluster, s.record.Published)
+	return ctrl.Result{RequeueAfter: wait}, r.close(ctx, s)
+}
+
+func (r *Reconciler) manages(cluster *infrav1.CloudStackCluster) bool {
+	_, moved := cluster.Annotations[deleteForMoveAnnotation]
+	switch {
+	case annotations.IsExternallyManaged(cluster):
+		return false
+	case r.WatchFilterValue != "" && !labels.HasWatchLabel(cluster, r.WatchFilterValue):
+		return false
+	case deleting(cluster):
+		return !moved && slices.ContainsFunc(cluster.Finalizers, holdsCluster)
+	}
+	return true
+}
+
+// owner gives nil if there is no owning Cluster, or no longer one.
+func (r *Reconciler) owner(ctx context.Context, cluster *infrav1.CloudStackCluster) (*clusterv1.Cluster, error) {
+	owner, err := util.GetOwnerCluster(ctx, r.Client, cluster.ObjectMeta)
+	if apierrors.IsNotFound(err) && deleting(cluster) {
+		// Teardown goes on without the Cluster, so make sure that no paused one is hidden by a stale cache.
+		owner = &clusterv1.Cluster{}
+		err = r.APIReader.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: clusterName(cluster)}, owner)
+	}
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the owning Cluster: %w", err)
+	}
+	return owner, nil
+}
+
+// clusterName falls back on the label, which stays when a Cluster is deleted with orphaning.
+func clusterName(cluster client.Object) string {
+	for _, ref := range cluster.GetOwnerReferences() {
+		if ref.Kind == clusterv1.ClusterKind && strings.HasPrefix(ref.APIVersion, clusterv1.GroupVersion.Group+"/") {
+			return ref.Name
+		}
+	}
+	return cluster.GetLabels()[clusterv1.ClusterNameLabel]
+}
+
+func deleting(object client.Object) bool { return !object.GetDeletionTimestamp().IsZero() }
+
+func holdsCluster(finalizer string) bool {
+	return finalizer == infrav1.ClusterFinalizer || takeover.IsFinalizer(finalizer)
+}

@@ -1,0 +1,82 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/predicates"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/credentials"
+)
+
+const (
+	ownerIndex  = "cluster.owner"
+	secretIndex = "cluster.secret"
+)
+
+// SetupWithManager registers the controller. The credentials' Resolver must be set up first.
+func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, options controller.Options) error {
+	for name, extract := range map[string]client.IndexerFunc{
+		secretIndex: credentials.SecretsOf,
+		ownerIndex:  func(o client.Object) []string { return []string{o.GetNamespace() + "/" + clusterName(o)} },
+	} {
+		if err := mgr.GetFieldIndexer().IndexField(ctx, &infrav1.CloudStackCluster{}, name, extract); err != nil {
+			return fmt.Errorf("indexing CloudStackClusters: %w", err)
+		}
+	}
+	log := ctrl.LoggerFrom(ctx).WithValues("controller", "cloudstackcluster")
+	key := func(o client.Object) string { return client.ObjectKeyFromObject(o).String() }
+	labelled := func(o client.Object) string {
+		return o.GetNamespace() + "/" + o.GetLabels()[clusterv1.ClusterNameLabel]
+	}
+
+	return ctrl.NewControllerManagedBy(mgr).
+		WithOptions(options).
+		For(&infrav1.CloudStackCluster{}, builder.WithPredicates(predicates.ResourceHasFilterLabel(mgr.GetScheme(), log, r.WatchFilterValue))).
+		Watches(&clusterv1.Cluster{}, r.enqueue(ownerIndex, key), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&infrav1.CloudStackMachine{}, r.enqueue(ownerIndex, labelled), builder.WithPredicates(r.machineChanged(ctx))).
+		WatchesRawSource(r.Credentials.Source(r.enqueue(secretIndex, key))).
+		Complete(r)
+}
+
+// enqueue wakes the clusters that an index lists under an object's value.
+func (r *Reconciler) enqueue(index string, value func(client.Object) string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []ctrl.Request) {
+		clusters := &infrav1.CloudStackClusterList{}
+		if err := r.Client.List(ctx, clusters, client.MatchingFields{index: value(object)}, client.UnsafeDisableDeepCopy); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Listing CloudStackClusters", "index", index)
+		}
+		for i := range clusters.Items {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&clusters.Items[i])})
+		}
+		return requests
+	})
+}
+
+// machineChanged passes what may change a list of members, and every deletion, which teardown may await.
+func (r *Reconciler) machineChanged(ctx context.Context) predicate.Predicate {
+	listed := func(o client.Object) bool { return r.SyncKubernetesService || r.isControlPlane(ctx, o) }
+	return predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return listed(e.Object) },
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			before, wasMachine := e.ObjectOld.(*infrav1.CloudStackMachine)
+			after, isMachine := e.ObjectNew.(*infrav1.CloudStackMachine)
+			if !wasMachine || !isMachine {
+				return false
+			}
+			changed := before.Spec.InstanceID != after.Spec.InstanceID || running(before) != running(after) ||
+				deleting(before) != deleting(after) || !maps.Equal(before.Labels, after.Labels)
+			return changed && listed(after)
+		},
+	}
+}

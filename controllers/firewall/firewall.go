@@ -1,0 +1,155 @@
+// Package firewall keeps the rules that a cluster needs in a firewall or ACL list, beside those of
+// users and of other clusters.
+package firewall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/failure"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// Apply creates the rules that a policy lacks, and only then releases the cluster's other rules.
+// The zero Policy releases them all.
+func Apply(ctx context.Context, session *provision.Session, list List, policy Policy) error {
+	session, err := session.Begin(ctx, list.String())
+	if err != nil {
+		return err
+	}
+	rules, err := list.read(ctx, session.Cloud)
+	if err != nil && !errors.Is(err, cloud.ErrNotFound) {
+		return fmt.Errorf("reading %s: %w", list, err)
+	}
+	f := &firewall{Session: session, list: list, policy: policy, rules: rules}
+	defer f.dropIdleClaims()
+
+	var opened error
+	wanted := map[string]bool{}
+	for _, traffic := range policy.wanted() {
+		wanted[f.key(traffic)] = true
+		opened = provision.Combine(opened, f.open(ctx, traffic))
+	}
+	if opened != nil {
+		return opened
+	}
+	err = f.settleAbsent()
+	for _, r := range rules {
+		if !wanted[f.key(r.Traffic)] {
+			err = provision.Combine(err, f.close(ctx, r))
+		}
+	}
+	return err
+}
+
+type firewall struct {
+	*provision.Session
+	list   List
+	policy Policy
+	rules  []rule
+}
+
+func (f *firewall) keyPrefix() string { return f.list.parentID + " " }
+
+func (f *firewall) key(traffic cloud.Traffic) string { return f.keyPrefix() + describe(traffic) }
+
+// claim finds or starts the claim on a rule.
+func (f *firewall) claim(traffic cloud.Traffic) *holdings.Claim {
+	if f.Record.Rules == nil {
+		f.Record.Rules = map[string]*holdings.Claim{}
+	}
+	key := f.key(traffic)
+	if f.Record.Rules[key] == nil {
+		f.Record.Rules[key] = &holdings.Claim{}
+	}
+	return f.Record.Rules[key]
+}
+
+// claimOn gives the claim on a rule that exists. A rule has no description to sign, so it is taken
+// for the result of a call in doubt if it matches: a read just before that call showed none such.
+func (f *firewall) claimOn(r rule) *holdings.Claim {
+	claim := f.Record.Rules[f.key(r.Traffic)]
+	switch {
+	case claim == nil || r.deny:
+	case claim.InDoubt():
+		*claim = holdings.Claim{ID: r.ID, Unmarked: true}
+		return claim
+	case claim.ID == r.ID:
+		return claim
+	}
+	return &holdings.Claim{}
+}
+
+// usersOwn reports whether no cluster created a rule.
+func (f *firewall) usersOwn(r rule) bool { return !r.Created() && !f.claimOn(r).Unmarked }
+
+func (f *firewall) open(ctx context.Context, traffic cloud.Traffic) error {
+	for _, r := range f.rules {
+		if !f.usersOwn(r) && describe(r.Traffic) == describe(traffic) {
+			return f.Use(ctx, r.Tagged, f.claimOn(r))
+		}
+	}
+	for _, r := range f.rules {
+		switch {
+		case !f.usersOwn(r) || f.replaces(r):
+		case r.deny && covers(r.Traffic, traffic):
+			return failure.Invalid(fmt.Sprintf("rule %s of %s denies %s, which the cluster needs", r.ID, f.list, describe(traffic)))
+		case r.deny:
+		case covers(r.Traffic, traffic):
+			return nil
+		case len(f.policy.Sources) == 0 && f.policy.names(r.Traffic) && r.StartPort == traffic.StartPort:
+			// A user has chosen who may reach this port, and the spec says nothing else.
+			return nil
+		}
+	}
+	return f.Create(ctx, f.claim(traffic), fmt.Sprintf("rule %q in %s", describe(traffic), f.list), func() (string, cloud.JobID, error) {
+		return f.list.create(ctx, f.Cloud, traffic)
+	})
+}
+
+// replaces reports whether a rule must go although the cluster did not create it. Only a rule for
+// exactly a load balancer's port must, such as the one that CloudStack added for CAPC.
+func (f *firewall) replaces(r rule) bool {
+	return f.list.kind == cloud.FirewallIngress && f.policy.names(r.Traffic) && f.policy.exceeds(r)
+}
+
+// close deals with a rule that the policy does not ask for.
+func (f *firewall) close(ctx context.Context, r rule) error {
+	last, err := f.Leave(ctx, r.Tagged, f.claimOn(r))
+	switch {
+	case err != nil:
+		return err
+	case last || (f.usersOwn(r) && f.replaces(r)):
+		job, err := f.list.delete(ctx, f.Cloud, r.ID)
+		return f.Track(job, err, provision.Removing(fmt.Sprintf("rule %q from %s", describe(r.Traffic), f.list)))
+	case f.policy.exceeds(r):
+		return failure.Invalid(fmt.Sprintf("allowedCIDRs cannot take effect: rule %q of %s admits other sources, and is not this cluster's to remove",
+			describe(r.Traffic), f.list))
+	}
+	return nil
+}
+
+// settleAbsent ends the claims on rules that are not in the list.
+func (f *firewall) settleAbsent() (err error) {
+	for key, claim := range f.Record.Rules {
+		listed := slices.ContainsFunc(f.rules, func(r rule) bool { return f.key(r.Traffic) == key })
+		if claim != nil && !listed && strings.HasPrefix(key, f.keyPrefix()) {
+			claim.Unmarked = false
+			err = provision.Combine(err, f.Settle(claim))
+		}
+	}
+	return err
+}
+
+func (f *firewall) dropIdleClaims() {
+	for key, claim := range f.Record.Rules {
+		if claim == nil || (!claim.InDoubt() && !claim.Unmarked) {
+			delete(f.Record.Rules, key)
+		}
+	}
+}

@@ -1,0 +1,196 @@
+// Package holdings is a cluster's record of what it uses, has created or is about to create in
+// CloudStack. It lives in an annotation, so it survives a move and outlasts changes to the spec.
+package holdings
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+)
+
+// Record is the content of infrav1.ResourcesAnnotation.
+type Record struct {
+	// ClusterID tells a cluster's own record from one that came with a copied manifest.
+	ClusterID   string `json:"clusterID"`
+	Provisioned bool   `json:"provisioned,omitempty"`
+	// Published names the spec's failure domains that have been ready at some time.
+	Published []string `json:"published,omitempty"`
+
+	Sites    []*Site   `json:"sites,omitempty"`
+	Endpoint *Endpoint `json:"endpoint,omitempty"`
+	// Rules holds firewall and ACL rules from just before they are created until they are tagged.
+	Rules      map[string]*Claim `json:"rules,omitempty"`
+	Kubernetes *Kubernetes       `json:"kubernetes,omitempty"`
+	CAPC       *Inheritance      `json:"capc,omitempty"`
+}
+
+// Claim follows one resource.
+type Claim struct {
+	ID string `json:"id,omitempty"`
+	// IntentAt is set from just before a create call until its outcome is known.
+	IntentAt time.Time `json:"intentAt,omitzero"`
+	// Unmarked is true for a resource that the cluster created, while its tags do not say so.
+	Unmarked bool `json:"unmarked,omitempty"`
+}
+
+// InDoubt reports whether a create call may have taken effect unseen.
+func (c Claim) InDoubt() bool { return !c.IntentAt.IsZero() }
+
+// Held reports whether there is, or may be, a resource behind the claim.
+func (c Claim) Held() bool { return c.ID != "" || c.InDoubt() }
+
+// Site is a network as one account reaches it. Failure domains that name the same share one.
+type Site struct {
+	// Domains names the failure domains that use the site, or last did.
+	Domains []string       `json:"domains"`
+	Access  infrav1.Access `json:"access"`
+	// Zone holds the names and IDs that the spec gave.
+	Zone infrav1.Zone `json:"zone"`
+
+	// AccountID and ProjectID own the resources. Only a read made as them can show one to be gone.
+	AccountID string `json:"accountID,omitempty"`
+	ProjectID string `json:"projectID,omitempty"`
+
+	ZoneID  string `json:"zoneID,omitempty"`
+	Network Claim  `json:"network,omitzero"`
+	VPC     Claim  `json:"vpc,omitzero"`
+	ACL     Claim  `json:"acl,omitzero"`
+	// CIDR is the network's range, and SourceNAT the address that its traffic leaves from.
+	CIDR      string `json:"cidr,omitempty"`
+	SourceNAT string `json:"sourceNAT,omitempty"`
+
+	// Managed is true once the cluster may have put rules or tags here. A shared network gets none.
+	Managed bool `json:"managed,omitempty"`
+	// Ready is the last sure verdict on whether machines can run here.
+	Ready bool `json:"ready,omitempty"`
+}
+
+// Serves reports whether a failure domain of a cluster in the given namespace names this site.
+func (s *Site) Serves(namespace string, domain infrav1.FailureDomain) bool {
+	return s.Access == qualified(namespace, domain.Access) && sameZone(s.Zone, references(domain.Zone))
+}
+
+// Holds reports whether the site may have anything to release.
+func (s *Site) Holds() bool {
+	return s.Managed || s.Network.InDoubt() || s.Network.Unmarked || s.VPC.InDoubt() || s.VPC.Unmarked || s.ACL.Held()
+}
+
+// Endpoint is the public address of the load balancer.
+type Endpoint struct {
+	NetworkID string `json:"networkID"`
+	VPCID     string `json:"vpcID,omitempty"`
+	Address   Claim  `json:"address,omitzero"`
+	// Requested is the address asked for by a call in doubt; it is empty if CloudStack was to choose.
+	Requested string `json:"requested,omitempty"`
+	// Earlier lists the addresses that the network had before that call, and so are not its result.
+	Earlier []string `json:"earlier,omitempty"`
+	// Rule is in doubt while a load balancer rule is being created.
+	Rule Claim `json:"rule,omitzero"`
+}
+
+// Kubernetes is the cluster's entry in CloudStack's Kubernetes service.
+type Kubernetes struct {
+	Claim
+	Access infrav1.Access `json:"access"`
+	Name   string         `json:"name,omitempty"`
+}
+
+// Inheritance is what CAPC left that the rest of the record has no place for.
+type Inheritance struct {
+	// UID is the CloudStackCluster's at the takeover. CAPC's tags name the cluster by it.
+	UID string `json:"uid"`
+	// LoadBalancerRuleIDs is complete once RulesKnown is true.
+	LoadBalancerRuleIDs []string        `json:"loadBalancerRuleIDs,omitempty"`
+	RulesKnown          bool            `json:"rulesKnown,omitempty"`
+	AffinityGroups      []AffinityGroup `json:"affinityGroups,omitempty"`
+	// Retired is true once CAPC's helper objects are deleted.
+	Retired bool `json:"retired,omitempty"`
+}
+
+// AffinityGroup is a group that CAPC managed.
+type AffinityGroup struct {
+	ID     string         `json:"id"`
+	Access infrav1.Access `json:"access"`
+}
+
+// Decode reads the value of the annotation.
+func Decode(raw string) (*Record, error) {
+	record := &Record{}
+	if err := json.Unmarshal([]byte(raw), record); err != nil {
+		return nil, fmt.Errorf("annotation %s is damaged: %w", infrav1.ResourcesAnnotation, err)
+	}
+	if record.ClusterID == "" || slices.Contains(record.Sites, nil) {
+		return nil, fmt.Errorf("annotation %s is damaged: it lacks the cluster's ID or has an empty site", infrav1.ResourcesAnnotation)
+	}
+	return record, nil
+}
+
+// Encode gives the value of the annotation. Equal records give equal text.
+func (r *Record) Encode() (string, error) {
+	raw, err := json.Marshal(r)
+	if err != nil {
+		return "", fmt.Errorf("encoding annotation %s: %w", infrav1.ResourcesAnnotation, err)
+	}
+	return string(raw), nil
+}
+
+// SiteFor finds the site of a failure domain of a cluster in the given namespace, or adds one.
+func (r *Record) SiteFor(namespace string, domain infrav1.FailureDomain) *Site {
+	for _, site := range r.Sites {
+		if site.Serves(namespace, domain) {
+			return site
+		}
+	}
+	site := &Site{Access: qualified(namespace, domain.Access), Zone: references(domain.Zone)}
+	r.Sites = append(r.Sites, site)
+	return site
+}
+
+// Drop forgets a site.
+func (r *Record) Drop(site *Site) {
+	r.Sites = slices.DeleteFunc(r.Sites, func(s *Site) bool { return s == site })
+}
+
+// Accesses lists the credentials that releasing everything would need.
+func (r *Record) Accesses() []infrav1.Access {
+	var accesses []infrav1.Access
+	for _, site := range r.Sites {
+		accesses = append(accesses, site.Access)
+	}
+	if r.Kubernetes != nil {
+		accesses = append(accesses, r.Kubernetes.Access)
+	}
+	if r.CAPC != nil {
+		for _, group := range r.CAPC.AffinityGroups {
+			accesses = append(accesses, group.Access)
+		}
+	}
+	return accesses
+}
+
+// qualified fills in the Secret's namespace, so that accesses can be compared.
+func qualified(namespace string, access infrav1.Access) infrav1.Access {
+	access.ACSEndpoint.Namespace = cmp.Or(access.ACSEndpoint.Namespace, namespace)
+	return access
+}
+
+// references keeps the fields that say which network is meant, and drops those that describe a new one.
+func references(zone infrav1.Zone) infrav1.Zone {
+	network := infrav1.Network{ID: zone.Network.ID, Name: zone.Network.Name}
+	if vpc := zone.Network.VPC; vpc != nil && (vpc.ID != "" || vpc.Name != "") {
+		network.VPC = &infrav1.VPC{ID: vpc.ID, Name: vpc.Name}
+	}
+	return infrav1.Zone{ID: zone.ID, Name: zone.Name, Network: network}
+}
+
+func sameZone(a, b infrav1.Zone) bool {
+	sameVPC := ptr.Equal(a.Network.VPC, b.Network.VPC)
+	a.Network.VPC, b.Network.VPC = nil, nil
+	return sameVPC && a == b
+}

@@ -1,0 +1,206 @@
+package loadbalancer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/network"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+const addressStep = "public address"
+
+// EnsureAddress gives the public address of the record's endpoint, allocating it if need be.
+// With no host, CloudStack chooses.
+func EnsureAddress(ctx context.Context, session *provision.Session, host string) (cloud.PublicIP, error) {
+	session, err := session.Begin(ctx, addressStep)
+	if err != nil {
+		return cloud.PublicIP{}, err
+	}
+	endpoint := session.Record.Endpoint
+	addresses, address, err := claimed(ctx, session)
+	if err != nil {
+		return cloud.PublicIP{}, err
+	}
+	if address != nil && host != "" && address.Address != host {
+		// The host was filled in by hand while another address was being allocated.
+		return cloud.PublicIP{}, provision.Combine(Release(ctx, session), provision.ErrPending)
+	}
+	if i := slices.IndexFunc(addresses, func(a cloud.PublicIP) bool { return a.Address == host }); address == nil && i >= 0 {
+		if err := session.Settle(&endpoint.Address); err != nil {
+			return cloud.PublicIP{}, err
+		}
+		address, endpoint.Address = &addresses[i], holdings.Claim{ID: addresses[i].ID}
+	}
+	if address == nil {
+		return cloud.PublicIP{}, associate(ctx, session, host, addresses)
+	}
+	endpoint.Requested, endpoint.Earlier = "", nil
+	return *address, session.Use(ctx, tagged(address), &endpoint.Address)
+}
+
+func associate(ctx context.Context, session *provision.Session, host string, earlier []cloud.PublicIP) error {
+	endpoint := session.Record.Endpoint
+	if err := session.Settle(&endpoint.Address); err != nil {
+		return err
+	}
+	endpoint.Requested, endpoint.Earlier = host, nil
+	for _, address := range earlier {
+		endpoint.Earlier = append(endpoint.Earlier, address.ID)
+	}
+	request := cloud.NewPublicIP{Address: host, VPCID: endpoint.VPCID}
+	if request.VPCID == "" {
+		request.NetworkID = endpoint.NetworkID
+	}
+	return session.Create(ctx, &endpoint.Address, strings.TrimSpace("the endpoint's public address "+host), func() (string, cloud.JobID, error) {
+		return session.Cloud.AssociateIP(ctx, request)
+	})
+}
+
+// claimed lists the addresses of the endpoint's network, and picks out the cluster's. An address
+// keeps its ID when it passes to another network, so the ID alone proves nothing.
+func claimed(ctx context.Context, session *provision.Session) (all []cloud.PublicIP, own *cloud.PublicIP, err error) {
+	endpoint := session.Record.Endpoint
+	all, err = session.Cloud.PublicIPs(ctx, network.Addresses(endpoint.NetworkID, endpoint.VPCID))
+	if err != nil {
+		return nil, nil, fmt.Errorf("listing the public addresses of network %s: %w", endpoint.NetworkID, err)
+	}
+	for _, address := range all {
+		if tags, _ := session.Users(tagged(&address)); address.ID == endpoint.Address.ID || (len(tags) > 0 && !endpoint.Address.Held()) {
+			endpoint.Address.ID = address.ID
+			return all, &address, nil
+		}
+	}
+	if !endpoint.Address.InDoubt() {
+		return all, nil, nil
+	}
+	own, err = recoverAddress(ctx, session, all)
+	if own != nil {
+		endpoint.Address = holdings.Claim{ID: own.ID, Unmarked: true}
+	}
+	return all, own, err
+}
+
+// recoverAddress finds the result of a call whose reply was lost. An address has no description to
+// sign, so it must be the only one that is new, untagged and unused.
+func recoverAddress(ctx context.Context, session *provision.Session, addresses []cloud.PublicIP) (*cloud.PublicIP, error) {
+	endpoint := session.Record.Endpoint
+	if endpoint.Requested == "" {
+		// By then another cluster on the network has tagged what it allocated meanwhile.
+		if probe := endpoint.Address; session.Settle(&probe) != nil {
+			return nil, provision.ErrPending
+		}
+	}
+	var candidates []cloud.PublicIP
+	for _, address := range addresses {
+		switch {
+		case slices.Contains(endpoint.Earlier, address.ID):
+		case address.Address == endpoint.Requested:
+			return &address, nil
+		case endpoint.Requested != "" || len(address.Tags) > 0 || address.StaticNAT || (address.SourceNAT && address.VPCID != ""):
+		default:
+			rules, err := session.Cloud.LoadBalancerRules(ctx, address.ID)
+			if err != nil {
+				return nil, fmt.Errorf("listing the load balancer rules of address %s: %w", address.Address, err)
+			}
+			if len(rules) == 0 {
+				candidates = append(candidates, address)
+			}
+		}
+	}
+	if len(candidates) > 1 {
+		// A network that starts meanwhile allocates a source NAT address by itself.
+		candidates = slices.DeleteFunc(candidates, func(a cloud.PublicIP) bool { return a.SourceNAT })
+	}
+	switch len(candidates) {
+	case 0:
+		return nil, nil
+	case 1:
+		return &candidates[0], nil
+	}
+	var names []string
+	for _, candidate := range candidates {
+		names = append(names, candidate.Address)
+	}
+	slices.Sort(names)
+	return nil, fmt.Errorf("the address allocated by a call whose reply was lost is %w: of %s, tag those that are yours or release the others",
+		cloud.ErrAmbiguous, strings.Join(names, ", "))
+}
+
+// Release removes the cluster's rules from the record's endpoint, and gives up the address if it
+// was allocated for a cluster and nothing else uses it.
+func Release(ctx context.Context, session *provision.Session) error {
+	session, err := session.Begin(ctx, addressStep)
+	if err != nil {
+		return err
+	}
+	claim := &session.Record.Endpoint.Address
+	_, address, err := claimed(ctx, session)
+	if err != nil {
+		return err
+	}
+	if address == nil {
+		return session.Settle(claim)
+	}
+	if err := Apply(ctx, session, *address, Spec{}); err != nil {
+		return err
+	}
+	last, err := session.Leave(ctx, tagged(address), claim)
+	if err != nil {
+		return err
+	}
+	if last {
+		if err := disassociate(ctx, session, address); err != nil {
+			return err
+		}
+	}
+	*claim = holdings.Claim{}
+	return nil
+}
+
+func disassociate(ctx context.Context, session *provision.Session, address *cloud.PublicIP) error {
+	// Tags may stay on an address after its release, and would mislead its next holder.
+	tags, _ := session.Users(tagged(address))
+	if tagged(address).Created() {
+		tags = append(tags, provision.CreatedTag)
+	}
+	session.Record.Endpoint.Address.Unmarked = true
+	if err := session.Save(ctx); err != nil {
+		return err
+	}
+	if err := session.Untag(ctx, tagged(address), tags); err != nil {
+		return err
+	}
+	if address.SourceNAT {
+		return nil // It goes with its network.
+	}
+	rules, err := session.Cloud.LoadBalancerRules(ctx, address.ID)
+	if err != nil {
+		return fmt.Errorf("listing the load balancer rules of address %s: %w", address.Address, err)
+	}
+	if len(rules) > 0 || address.StaticNAT {
+		ctrl.LoggerFrom(ctx).Info("Keeping a public address that carries rules of others", "address", address.Address)
+		return nil
+	}
+	job, err := session.Cloud.DisassociateIP(ctx, address.ID)
+	return session.Track(job, err, provision.Removing("public address "+address.Address))
+}
+
+func tagged(address *cloud.PublicIP) provision.Tagged {
+	return provision.Tagged{Type: cloud.ResourcePublicIP, ID: address.ID, Tags: address.Tags}
+}
+
+// Disable removes the cluster's rules and keeps the address, since the endpoint cannot change.
+func Disable(ctx context.Context, session *provision.Session) error {
+	_, address, err := claimed(ctx, session)
+	if address == nil {
+		return err
+	}
+	return Apply(ctx, session, *address, Spec{})
+}

@@ -1,0 +1,145 @@
+package loadbalancer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/firewall"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// Forward leads a public port to a port of the members.
+type Forward struct{ Public, Private int }
+
+// Spec is what the load balancer should be. The zero value has no rules.
+type Spec struct {
+	// Forwards has the endpoint's port first.
+	Forwards []Forward
+	// Firewall is true if the address has one; in a VPC the tier's ACL list takes its place.
+	Firewall bool
+	// Sources is as in firewall.Policy.
+	Sources []string
+	Members []provision.Member
+	// KeepStrangers leaves VMs that are not among the Members in the rules.
+	KeepStrangers bool
+}
+
+// Apply brings the rules on an address, their members and its firewall into line with a spec.
+func Apply(ctx context.Context, session *provision.Session, address cloud.PublicIP, spec Spec) error {
+	session, err := session.Begin(ctx, "load balancer rules")
+	if err != nil {
+		return err
+	}
+	rules, err := session.Cloud.LoadBalancerRules(ctx, address.ID)
+	if err != nil {
+		return fmt.Errorf("listing the load balancer rules of address %s: %w", address.Address, err)
+	}
+	b := balancer{Session: session, address: address, spec: spec, rules: rules}
+
+	policy := firewall.Policy{Sources: spec.Sources}
+	var missing []Forward
+	for _, forward := range spec.Forwards {
+		i := slices.IndexFunc(rules, func(r cloud.LoadBalancerRule) bool { return r.PublicPort == forward.Public })
+		switch {
+		case i < 0:
+			missing = append(missing, forward)
+		case !b.uses(rules[i]):
+			err = provision.Combine(err, fmt.Errorf("%w: port %d of address %s is taken by load balancer rule %q (%s), which is not this cluster's",
+				cloud.ErrConflict, forward.Public, address.Address, rules[i].Name, rules[i].ID))
+			continue
+		default:
+			err = provision.Combine(err, b.syncMembers(ctx, rules[i]))
+		}
+		if spec.Firewall {
+			policy.Ports = append(policy.Ports, forward.Public)
+		}
+	}
+	if address.VPCID == "" {
+		err = provision.Combine(err, firewall.Apply(ctx, session, firewall.Ingress(address.ID), policy))
+	}
+	return provision.Combine(err, b.createNext(ctx, missing), b.deleteUnwanted(ctx))
+}
+
+type balancer struct {
+	*provision.Session
+	address cloud.PublicIP
+	spec    Spec
+	rules   []cloud.LoadBalancerRule
+}
+
+// owns reports whether the rule was created for this cluster, by us or by CAPC.
+func (b balancer) owns(rule cloud.LoadBalancerRule) bool {
+	return rule.Description == b.Signature() || (b.uses(rule) && strings.HasPrefix(rule.Name, ruleName))
+}
+
+// uses is also true of a user's rule that CAPC found on the endpoint's port and filled.
+func (b balancer) uses(rule cloud.LoadBalancerRule) bool {
+	if provision.Signed(rule.Description) || b.Record.CAPC == nil {
+		return rule.Description == b.Signature()
+	}
+	return slices.Contains(b.Record.CAPC.LoadBalancerRuleIDs, rule.ID)
+}
+
+// createNext creates one rule at a time, so that one claim covers them all.
+func (b balancer) createNext(ctx context.Context, missing []Forward) error {
+	claim := &b.Record.Endpoint.Rule
+	if len(missing) == 0 {
+		// A second rule for a port would be refused, so only teardown need wait out a call in doubt.
+		if len(b.spec.Forwards) == 0 && !slices.ContainsFunc(b.rules, b.owns) {
+			return b.Settle(claim)
+		}
+		*claim = holdings.Claim{}
+		return nil
+	}
+	*claim = holdings.Claim{}
+	forward, name := missing[0], ruleName
+	if forward != b.spec.Forwards[0] {
+		name = fmt.Sprintf("%s_%d", ruleName, forward.Public)
+	}
+	return b.Create(ctx, claim, fmt.Sprintf("the load balancer rule of port %d", forward.Public), func() (string, cloud.JobID, error) {
+		return b.Cloud.CreateLoadBalancerRule(ctx, cloud.LoadBalancerRule{
+			Name: name, Description: b.Signature(), PublicIPID: b.address.ID, NetworkID: b.Record.Endpoint.NetworkID,
+			PublicPort: forward.Public, PrivatePort: forward.Private,
+		})
+	})
+}
+
+func (b balancer) deleteUnwanted(ctx context.Context) (result error) {
+	for _, rule := range b.rules {
+		wanted := slices.ContainsFunc(b.spec.Forwards, func(f Forward) bool { return f.Public == rule.PublicPort })
+		if b.owns(rule) && !wanted {
+			job, err := b.Cloud.DeleteLoadBalancerRule(ctx, rule.ID)
+			what := fmt.Sprintf("the load balancer rule of port %d", rule.PublicPort)
+			result = provision.Combine(result, b.Track(job, err, provision.Removing(what)))
+		}
+	}
+	return result
+}
+
+func (b balancer) syncMembers(ctx context.Context, rule cloud.LoadBalancerRule) (result error) {
+	session, err := b.Begin(ctx, "members of "+rule.ID)
+	if err != nil {
+		return err
+	}
+	listed, err := session.Cloud.LoadBalancerMembers(ctx, rule.ID)
+	if err != nil {
+		return fmt.Errorf("listing the members of the load balancer rule of port %d: %w", rule.PublicPort, err)
+	}
+	add, remove := provision.Diff(listed, b.spec.Members)
+	// One call each, because one bad VM fails all that are added with it.
+	for _, member := range add {
+		job, err := session.Cloud.AddLoadBalancerMembers(ctx, rule.ID, []string{member.InstanceID})
+		action := fmt.Sprintf("adding VM %s to the load balancer rule of port %d", member.InstanceID, rule.PublicPort)
+		result = provision.Combine(result, session.Track(job, err, provision.Doing(action)))
+	}
+	if len(remove) > 0 && !b.spec.KeepStrangers {
+		job, err := session.Cloud.RemoveLoadBalancerMembers(ctx, rule.ID, remove)
+		what := fmt.Sprintf("VMs from the load balancer rule of port %d", rule.PublicPort)
+		result = provision.Combine(result, session.Track(job, err, provision.Removing(what)))
+	}
+	return result
+}

@@ -1,0 +1,159 @@
+// Package network finds or creates the network of a failure domain, opens it for the cluster, and releases it.
+package network
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/keymutex"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/failure"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// creating keeps clusters that are applied together from each creating a network or VPC of one
+// name, which CloudStack would allow.
+var creating = keymutex.NewHashed(256)
+
+// step is shared by the sites of a VPC, so that a tier waits for the VPC that another site is creating.
+func step(site *holdings.Site) string {
+	spec := site.Zone.Network
+	if spec.VPC != nil {
+		return fmt.Sprintf("VPC %s in %s", cmp.Or(spec.VPC.Name, spec.VPC.ID), site.ZoneID)
+	}
+	return fmt.Sprintf("network %s in %s", cmp.Or(spec.Name, spec.ID), site.ZoneID)
+}
+
+// Ensure gives the network that a zone's spec names, creating it if need be, and records it in the site.
+func Ensure(ctx context.Context, session *provision.Session, site *holdings.Site, spec infrav1.Zone) (cloud.Network, error) {
+	if err := resolveZone(ctx, session, site); err != nil {
+		return cloud.Network{}, err
+	}
+	session, err := session.Begin(ctx, step(site))
+	if err != nil {
+		return cloud.Network{}, err
+	}
+	if site.Network.ID == "" {
+		creating.LockKey(step(site))
+		defer creating.UnlockKey(step(site)) //nolint:errcheck // It cannot fail.
+	}
+	network, err := find(ctx, session, site)
+	if err != nil {
+		return cloud.Network{}, err
+	}
+	if network == nil {
+		return cloud.Network{}, create(ctx, session, site, spec.Network)
+	}
+
+	identity := session.Cloud.Identity()
+	site.AccountID, site.ProjectID, site.CIDR = identity.AccountID, identity.ProjectID, network.CIDR
+	if network.Type != cloud.NetworkIsolated {
+		return *network, nil
+	}
+	site.Managed = true
+	if site.ACL.ID == "" && !site.ACL.InDoubt() {
+		site.ACL.ID = network.ACLID
+	}
+	return *network, provision.Combine(
+		useVPC(ctx, session, site, network.VPCID),
+		session.Use(ctx, tagged(network), &site.Network))
+}
+
+func resolveZone(ctx context.Context, session *provision.Session, site *holdings.Site) error {
+	if site.Zone.ID == "" && site.Zone.Name == "" {
+		return failure.Invalid("the zone has neither an id nor a name")
+	}
+	zone, err := session.Cloud.Zone(ctx, cloud.Ref{ID: site.Zone.ID, Name: site.Zone.Name})
+	if err != nil {
+		return err
+	}
+	site.ZoneID = zone.ID
+	return nil
+}
+
+// find gives nil only if successful reads show that there is no such network. A network once found
+// is kept by its ID, so that a namesake made later cannot unsettle the cluster.
+func find(ctx context.Context, session *provision.Session, site *holdings.Site) (*cloud.Network, error) {
+	if network, err := byID(ctx, session, site.Network.ID); network != nil || err != nil {
+		return network, err
+	}
+	spec := site.Zone.Network
+	if spec.ID != "" {
+		if _, err := session.Cloud.Network(ctx, site.ZoneID, cloud.Ref{ID: spec.ID, Name: spec.Name}); err != nil {
+			return nil, err
+		}
+		network, err := session.Cloud.NetworkByID(ctx, spec.ID)
+		if err != nil {
+			return nil, err
+		}
+		session.Adopt(&site.Network, network.ID, network.DisplayText)
+		return &network, nil
+	}
+	if spec.Name == "" {
+		return nil, failure.Invalid("the network has neither an id nor a name")
+	}
+
+	networks, err := session.Cloud.NetworksByName(ctx, site.ZoneID, spec.Name)
+	if err != nil {
+		return nil, fmt.Errorf("looking up network %q: %w", spec.Name, err)
+	}
+	if spec.VPC != nil {
+		vpc, err := findVPC(ctx, session, site)
+		if vpc == nil {
+			return nil, err
+		}
+		networks = slices.DeleteFunc(networks, func(n cloud.Network) bool { return n.VPCID != vpc.ID })
+	}
+	network, err := pick(session, "network", spec.Name, networks, func(n cloud.Network) (string, string) { return n.ID, n.DisplayText })
+	if network != nil {
+		session.Adopt(&site.Network, network.ID, network.DisplayText)
+	}
+	return network, err
+}
+
+func byID(ctx context.Context, session *provision.Session, id string) (*cloud.Network, error) {
+	if id == "" {
+		return nil, nil
+	}
+	network, err := session.Cloud.NetworkByID(ctx, id)
+	return present(network, err, "network "+id)
+}
+
+// present turns a proven absence into nil.
+func present[T any](resource T, err error, what string) (*T, error) {
+	if errors.Is(err, cloud.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", what, err)
+	}
+	return &resource, nil
+}
+
+// pick chooses among the resources of one name: the cluster's own, or else the only one.
+func pick[T any](session *provision.Session, kind, name string, candidates []T, identify func(T) (id, description string)) (*T, error) {
+	var ids []string
+	for _, candidate := range candidates {
+		id, description := identify(candidate)
+		if len(candidates) == 1 || description == session.Signature() {
+			return &candidate, nil
+		}
+		ids = append(ids, id)
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	slices.Sort(ids)
+	return nil, fmt.Errorf("%s name %q is %w: give one of the IDs %s", kind, name, cloud.ErrAmbiguous, strings.Join(ids, ", "))
+}
+
+func tagged(network *cloud.Network) provision.Tagged {
+	return provision.Tagged{Type: cloud.ResourceNetwork, ID: network.ID, Tags: network.Tags}
+}

@@ -1,0 +1,94 @@
+package provision
+
+import (
+	"errors"
+	"fmt"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/failure"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// ErrPending means that CloudStack is at work, and that the step should soon be repeated.
+var ErrPending = errors.New("CloudStack is working on a change")
+
+// retrying is a failure beside which work goes on. It reads as the failure and is also ErrPending.
+type retrying struct{ error }
+
+func (r retrying) Unwrap() []error { return []error{r.error, ErrPending} }
+
+// Blocked is a failure that has a condition reason of its own.
+type Blocked struct {
+	Reason  string
+	Message string
+}
+
+func (b *Blocked) Error() string { return b.Message }
+
+// Block returns a Blocked.
+func Block(reason, format string, args ...any) error {
+	return &Blocked{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Failed reports whether an error is more than a wait for CloudStack.
+func Failed(err error) bool {
+	return err != nil && (!errors.Is(err, ErrPending) || errors.As(err, &retrying{}))
+}
+
+// Combine sums up independent steps: it reads as the first failure, and is ErrPending if any of them is.
+func Combine(errs ...error) error {
+	var first error
+	pending := false
+	for _, err := range errs {
+		pending = pending || errors.Is(err, ErrPending)
+		if first == nil && Failed(err) {
+			first = err
+		}
+	}
+	switch {
+	case !pending:
+		return first
+	case first == nil:
+		return ErrPending
+	}
+	return retrying{first}
+}
+
+// Reason gives the condition reason for an error.
+func Reason(err error) string {
+	if blocked, ok := errors.AsType[*Blocked](err); ok {
+		return blocked.Reason
+	}
+	if !Failed(err) {
+		return infrav1.ClusterWaitingForCloudStackReason
+	}
+	return failure.Reason(err)
+}
+
+// Transient reports whether an error says nothing about the spec or the resource asked for.
+func Transient(err error) bool {
+	switch Reason(err) {
+	case infrav1.ClusterWaitingForCloudStackReason, infrav1.CloudStackUnreachableReason, infrav1.ThrottledReason,
+		infrav1.NotCloudStackReason, infrav1.CloudStackErrorReason, infrav1.InternalErrorReason:
+		return true
+	}
+	return false
+}
+
+// Explain puts the failure of a call or its job into words. It gives nil for a failure that is as good as success.
+type Explain func(error) error
+
+// Doing explains a failure by the action, such as "creating a network".
+func Doing(action string) Explain {
+	return func(err error) error { return fmt.Errorf("%s: %w", action, err) }
+}
+
+// Removing explains the failure to remove something. That it was already gone is no failure.
+func Removing(what string) Explain {
+	return func(err error) error {
+		if errors.Is(err, cloud.ErrNotFound) {
+			return nil
+		}
+		return fmt.Errorf("removing %s: %w", what, err)
+	}
+}

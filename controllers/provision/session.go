@@ -1,0 +1,78 @@
+// Package provision changes CloudStack on behalf of a cluster so that no step blocks, a repeated
+// step does nothing twice, and whatever is created can later be shown to be the cluster's.
+package provision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// settleTime is how long a create call with no reply may still take effect.
+const settleTime = time.Minute
+
+const signaturePrefix = "Created by Cluster API for cluster "
+
+// Session is one reconcile's work for one cluster, as one account.
+type Session struct {
+	Cloud  cloud.Client
+	Record *holdings.Record
+	// Save persists the record if it has changed.
+	Save  func(context.Context) error
+	Jobs  *Jobs
+	Clock clock.PassiveClock
+
+	step string
+}
+
+// Signature goes in the description of what the cluster creates. Unlike a tag, it is there from
+// the start, so it shows whose a resource is after a lost reply.
+func (s *Session) Signature() string { return signaturePrefix + s.Record.ClusterID }
+
+// Signed reports whether a description is the Signature of any cluster.
+func Signed(description string) bool { return strings.HasPrefix(description, signaturePrefix) }
+
+// Create makes a resource that a fresh read has not found. CloudStack has no idempotency token,
+// so the intent is saved first, and stays until the outcome is known.
+func (s *Session) Create(ctx context.Context, claim *holdings.Claim, what string, create func() (string, cloud.JobID, error)) error {
+	if err := s.Settle(claim); err != nil {
+		return err
+	}
+	*claim = holdings.Claim{IntentAt: s.Clock.Now().UTC().Truncate(time.Second)}
+	if err := s.Save(ctx); err != nil {
+		*claim = holdings.Claim{}
+		return err
+	}
+	id, job, err := create()
+	if err != nil {
+		if !errors.Is(err, cloud.ErrOutcomeUnknown) && ctx.Err() == nil {
+			*claim = holdings.Claim{}
+		}
+		return fmt.Errorf("creating %s: %w", what, err)
+	}
+	*claim = holdings.Claim{ID: id, Unmarked: true}
+	pending := s.Track(job, nil, Doing("creating "+what))
+	return Combine(s.Save(ctx), pending)
+}
+
+// Settle ends the doubt over a create call whose result a fresh read has not found, once the call
+// is too old to take effect. Until then it gives ErrPending.
+func (s *Session) Settle(claim *holdings.Claim) error {
+	if claim.InDoubt() && s.Clock.Since(claim.IntentAt) < settleTime {
+		return ErrPending
+	}
+	claim.IntentAt = time.Time{}
+	return nil
+}
+
+// Adopt points a claim at a resource that was found by name.
+func (s *Session) Adopt(claim *holdings.Claim, id, description string) {
+	*claim = holdings.Claim{ID: id, Unmarked: description == s.Signature()}
+}

@@ -1,0 +1,113 @@
+// Package takeover reads what CAPC recorded about a cluster, and retires CAPC's helper objects.
+package takeover
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+type failureDomain struct {
+	// Spec has the IDs and the network's type filled in, once CAPC has resolved them.
+	Spec infrav1.FailureDomain `json:"spec"`
+}
+
+type isolatedNetwork struct {
+	Spec struct {
+		ID                string      `json:"id"`
+		FailureDomainName string      `json:"failureDomainName"`
+		VPC               infrav1.VPC `json:"vpc"`
+	} `json:"spec"`
+	Status struct {
+		PublicIPID         string `json:"publicIPID"`
+		LoadBalancerRuleID string `json:"loadBalancerRuleID"`
+	} `json:"status"`
+}
+
+type affinityGroup struct {
+	Spec struct {
+		ID                string `json:"id"`
+		FailureDomainName string `json:"failureDomainName"`
+	} `json:"spec"`
+}
+
+// Needed reports whether CAPC has reconciled a cluster that has no record.
+func Needed(cluster *infrav1.CloudStackCluster) bool {
+	return slices.ContainsFunc(cluster.Finalizers, IsFinalizer) || (cluster.Status.Ready && cluster.Status.ClusterID == "")
+}
+
+// Read fills a new record from the cluster's status and helper objects. It changes nothing else.
+func (h Helpers) Read(ctx context.Context, cluster *infrav1.CloudStackCluster, record *holdings.Record) error {
+	domains, err := decode[failureDomain](ctx, h, failureDomainKind)
+	if err != nil {
+		return err
+	}
+	networks, err := decode[isolatedNetwork](ctx, h, isolatedNetworkKind)
+	if err != nil {
+		return err
+	}
+	groups, err := decode[affinityGroup](ctx, h, affinityGroupKind)
+	if err != nil {
+		return err
+	}
+
+	record.CAPC = &holdings.Inheritance{UID: string(cluster.UID)}
+	if record.Provisioned = cluster.Status.Ready; record.Provisioned {
+		record.Published = slices.Sorted(maps.Keys(cluster.Status.FailureDomains))
+	}
+	sites := recordSites(cluster, domains, record)
+	for _, network := range networks {
+		if site := sites[network.Spec.FailureDomainName]; site != nil {
+			recordNetwork(network, site, record)
+		}
+	}
+	for _, group := range groups {
+		if site := sites[group.Spec.FailureDomainName]; site != nil && group.Spec.ID != "" {
+			record.CAPC.AffinityGroups = append(record.CAPC.AffinityGroups, holdings.AffinityGroup{ID: group.Spec.ID, Access: site.Access})
+		}
+	}
+	if id := cluster.Status.CloudStackClusterID; id != "" && len(cluster.Spec.FailureDomains) > 0 {
+		record.Kubernetes = &holdings.Kubernetes{Claim: holdings.Claim{ID: id}, Access: sites[cluster.Spec.FailureDomains[0].Name].Access}
+	}
+	return nil
+}
+
+// recordSites gives the site of each failure domain, by name, whether it is in the spec or only CAPC knows it.
+func recordSites(cluster *infrav1.CloudStackCluster, domains []failureDomain, record *holdings.Record) map[string]*holdings.Site {
+	sites := map[string]*holdings.Site{}
+	add := func(domain infrav1.FailureDomain) {
+		site := record.SiteFor(cluster.Namespace, domain)
+		site.Domains, sites[domain.Name] = append(site.Domains, domain.Name), site
+	}
+	for _, domain := range cluster.Spec.FailureDomains {
+		add(domain)
+		// With no helper object to say otherwise, a cluster that came up may have created its network.
+		sites[domain.Name].Managed = record.Provisioned
+	}
+	for _, domain := range domains {
+		if sites[domain.Spec.Name] == nil {
+			add(domain.Spec)
+		}
+		site, zone := sites[domain.Spec.Name], domain.Spec.Zone
+		site.ZoneID, site.Network.ID = zone.ID, zone.Network.ID
+		site.Managed = site.Managed && zone.Network.Type != string(cloud.NetworkShared)
+		site.Ready = record.Provisioned && site.ZoneID != "" && site.Network.ID != ""
+	}
+	return sites
+}
+
+func recordNetwork(network isolatedNetwork, site *holdings.Site, record *holdings.Record) {
+	site.Network.ID, site.VPC.ID = cmp.Or(network.Spec.ID, site.Network.ID), network.Spec.VPC.ID
+	site.Managed = site.Managed || site.Network.ID != "" || site.VPC.ID != ""
+	if network.Status.PublicIPID != "" && site.Network.ID != "" && record.Endpoint == nil {
+		record.Endpoint = &holdings.Endpoint{NetworkID: site.Network.ID, VPCID: site.VPC.ID, Address: holdings.Claim{ID: network.Status.PublicIPID}}
+	}
+	if id := network.Status.LoadBalancerRuleID; id != "" {
+		record.CAPC.LoadBalancerRuleIDs = append(record.CAPC.LoadBalancerRuleIDs, id)
+	}
+}
