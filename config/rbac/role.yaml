@@ -23,6 +23,33 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - cloudstackaffinitygroups
+  - cloudstackfailuredomains
+  - cloudstackisolatednetworks
+  - cloudstackmachinestatecheckers
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+- apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
   - cloudstackclusters
@@ -34,14 +61,16 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - cloudstackclusters/status
+  - cloudstackmachinetemplates/status
+  verbs:
+  - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - cloudstackmachines
   - cloudstackmachinetemplates
   verbs:
   - get
   - list
   - watch
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  resources:
-  - cloudstackmachinetemplates/status
-  verbs:
-  - patch
