@@ -54,7 +54,6 @@ func NewEnvironment(ctx context.Context, scheme *runtime.Scheme) (*envtest.Envir
 	return env, nil
 }
 
-// clusterAPICRDs keeps only the stored versions: the others need Cluster API's conversion webhook.
 func clusterAPICRDs(ctx context.Context) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	dir, err := ClusterAPIDir(ctx)
 	if err != nil {
@@ -68,9 +67,15 @@ func clusterAPICRDs(ctx context.Context) ([]*apiextensionsv1.CustomResourceDefin
 		return nil, fmt.Errorf("reading Cluster API's CRDs: %w", err)
 	}
 	for _, crd := range options.CRDs {
-		crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-			return !v.Storage
-		})
+		KeepStoredVersion(crd)
 	}
 	return options.CRDs, nil
+}
+
+// KeepStoredVersion drops a CRD's other versions, so that it needs no conversion webhook.
+func KeepStoredVersion(crd *apiextensionsv1.CustomResourceDefinition) {
+	crd.Spec.Conversion = nil
+	crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return !v.Storage
+	})
 }

@@ -47,6 +47,16 @@ func (t KubernetesTool) Path(ctx context.Context) (string, error) {
 		t, ErrNotProvided, dir)
 }
 
+// Kustomize renders a kustomization. A relative directory is taken from Root.
+func Kustomize(ctx context.Context, dir string) ([]byte, error) {
+	kubectl, err := Kubectl.Path(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := run(ctx, "rendering "+dir, kubectl, "kustomize", dir)
+	return []byte(out + "\n"), err
+}
+
 func kubernetesDir(ctx context.Context) (string, error) {
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
 		return filepath.Abs(dir)

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	module = "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack"
+	module           = "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack"
+	clusterAPIModule = "sigs.k8s.io/cluster-api"
 
 	quietPeriod    = 5 * time.Second
 	progressPeriod = 30 * time.Second
@@ -33,11 +34,10 @@ var Root = sync.OnceValues(func() (string, error) {
 
 // ClusterAPIDir returns the source of the pinned Cluster API, which holds its CRDs and manifests.
 func ClusterAPIDir(ctx context.Context) (string, error) {
-	const clusterAPI = "sigs.k8s.io/cluster-api"
-	if _, err := run(ctx, "downloading Cluster API", "go", "-C", toolsModule, "mod", "download", clusterAPI); err != nil {
+	if _, err := run(ctx, "downloading Cluster API", "go", "-C", toolsModule, "mod", "download", clusterAPIModule); err != nil {
 		return "", err
 	}
-	return run(ctx, "finding Cluster API", "go", "-C", toolsModule, "list", "-m", "-f", "{{.Dir}}", clusterAPI)
+	return run(ctx, "finding Cluster API", "go", "-C", toolsModule, "list", "-m", "-f", "{{.Dir}}", clusterAPIModule)
 }
 
 // run runs a command in the module's root and returns its output. If that takes long, it says what it is doing.
