@@ -1,0 +1,18 @@
+# Scenarios mostly wait, so many more run at once than there are cores.
+E2E_PROCS ?= 12
+E2E_TIMEOUT ?= 20m
+
+.PHONY: test
+test: ## Run the unit, controller and e2e tests.
+	@$(MAKE) --no-print-directory test-unit
+	@$(MAKE) --no-print-directory test-e2e
+
+.PHONY: test-unit
+test-unit: ## Run the unit and controller tests with the race detector.
+	go test -race -timeout 15m $$(go list ./... | grep -v '/test/e2e$$')
+
+.PHONY: test-e2e
+test-e2e: export E2E_FOCUS = $(value FOCUS)
+test-e2e: ## Run the e2e tests, or those whose names match the regular expression FOCUS.
+	go run github.com/onsi/ginkgo/v2/ginkgo --procs=$(E2E_PROCS) --timeout=$(E2E_TIMEOUT) \
+		--fail-on-empty --silence-skips --focus="$${E2E_FOCUS:-.}" $(GINKGO_FLAGS) ./test/e2e

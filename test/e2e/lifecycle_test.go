@@ -1,0 +1,47 @@
+package e2e_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
+)
+
+var _ = Describe("A cluster", func() {
+	It("spreads six workers over three failure domains, and leaves the cloud as it was found", func() {
+		s := newScenario()
+		c := s.CreateCluster(threeZones(), workers(6))
+
+		for _, machine := range c.WaitJoined(7) {
+			node := must(c.Workload().Client().CoreV1().Nodes().Get(ctx, machine.Status.NodeRef.Name, metav1.GetOptions{}))
+			Expect(node.Spec.ProviderID).To(Equal("cloudstack:///" + c.VM(machine).ID))
+		}
+		perZone := map[string]int{}
+		for _, worker := range c.Workers() {
+			perZone[c.VM(worker).Zone]++
+		}
+		Expect(perZone).To(Equal(map[string]int{simulator.ZoneA: 2, simulator.ZoneB: 2, simulator.ZoneC: 2}))
+		Expect(s.Lost()).To(BeEmpty())
+
+		c.Delete()
+		s.ExpectCloudAsFound()
+	})
+
+	It("stores a provider ID while the VM is still Starting", func() {
+		s := newScenario()
+		s.Cloud.Inject(simulator.Fault{Command: "deployVirtualMachine", Effect: simulator.StickStarting(time.Hour)})
+		c := s.CreateCluster()
+		machine := c.FirstMachine()
+
+		Eventually(c.InfraMachine).WithArguments(machine).Should(And(
+			HaveField("Spec.ProviderID", infrav1.ProviderIDPrefix+c.VM(machine).ID),
+			HaveField("Status.InstanceState", "Starting"),
+		))
+		Expect(c.InfraMachine(machine).Status.Initialization.IsProvisioned()).To(BeFalse())
+		Expect(c.VM(machine).State).To(BeEquivalentTo("Starting"))
+	})
+})

@@ -1,0 +1,160 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"path/filepath"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/pki"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/process"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/toolchain"
+)
+
+// The names of Cluster API's managers, for Access.Log.
+const (
+	CoreManager         = "capi-core"
+	BootstrapManager    = "capi-kubeadm-bootstrap"
+	ControlPlaneManager = "capi-kubeadm-control-plane"
+)
+
+// installVariables are what a user would give to clusterctl init.
+var installVariables = Variables{
+	"CLUSTER_TOPOLOGY":                      "true",
+	"EXP_KUBEADM_BOOTSTRAP_FORMAT_IGNITION": "true",
+}
+
+// component is a provider in clusterctl's sense: manifests, and a manager that the sandbox runs as a process.
+type component struct {
+	name      string
+	inventory clusterctlv1.Provider
+	build     func(context.Context) (string, error)
+	render    func(context.Context) ([]byte, error)
+	args      []string
+	// crdsOnly leaves out the manager, and with it the webhooks and the versions that need conversion.
+	crdsOnly bool
+
+	// prepare sets these.
+	path       string
+	webhooks   netip.AddrPort
+	deployment *appsv1.Deployment
+	objects    Manifest
+}
+
+func clusterAPIComponents(options Options) []*component {
+	newComponent := func(name string, manager toolchain.Manager, kind clusterctlv1.ProviderType, provider string, args ...string) *component {
+		return &component{
+			name:      name,
+			inventory: clusterctlv1.Provider{ProviderName: provider, Type: string(kind), Version: "v1.14.2"},
+			build:     manager.Path,
+			render:    manager.Manifests,
+			crdsOnly:  options.WithoutClusterAPI,
+			args: slices.Concat([]string{
+				"--leader-elect=false",
+				"--diagnostics-address=0",
+				"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
+			}, args, options.ClusterAPIArgs),
+		}
+	}
+	return []*component{
+		// The shorter grace period lets a test see a workload outage after two missed probes rather than five.
+		newComponent(CoreManager, toolchain.ClusterAPICore, clusterctlv1.CoreProviderType, "cluster-api", "--remote-connection-grace-period=25s"),
+		newComponent(BootstrapManager, toolchain.KubeadmBootstrap, clusterctlv1.BootstrapProviderType, "kubeadm"),
+		newComponent(ControlPlaneManager, toolchain.KubeadmControlPlane, clusterctlv1.ControlPlaneProviderType, "kubeadm"),
+	}
+}
+
+func providerComponent() *component {
+	return &component{
+		name:      "manager",
+		inventory: clusterctlv1.Provider{ProviderName: "cloudstack", Type: string(clusterctlv1.InfrastructureProviderType), Version: "v0.7.0"},
+		build:     func(ctx context.Context) (string, error) { return toolchain.Build(ctx, ".") },
+		render: func(ctx context.Context) ([]byte, error) {
+			return toolchain.Kustomize(ctx, filepath.Join("config", "default"))
+		},
+	}
+}
+
+// prepare builds the manager and adapts the manifests to a plane without pods.
+func (c *component) prepare(ctx context.Context, ca *pki.Authority) (err error) {
+	if !c.crdsOnly {
+		if c.path, err = c.build(ctx); err != nil {
+			return err
+		}
+	}
+	if c.webhooks, err = process.FreeAddress(); err != nil {
+		return err
+	}
+	text, err := c.render(ctx)
+	if err != nil {
+		return err
+	}
+	manifest, err := Render(text, installVariables)
+	if err != nil {
+		return fmt.Errorf("rendering the manifests of %s: %w", c.name, err)
+	}
+	c.adapt(manifest, ca)
+	if c.deployment == nil {
+		return fmt.Errorf("the manifests of %s have no Deployment", c.name)
+	}
+
+	c.inventory.ObjectMeta = metav1.ObjectMeta{
+		Name: c.inventory.ManifestLabel(), Namespace: c.deployment.Namespace,
+		Labels: map[string]string{clusterctlv1.ClusterctlCoreLabel: clusterctlv1.ClusterctlCoreLabelInventoryValue},
+	}
+	// clusterctl move finds kinds and providers by the labels that clusterctl init adds.
+	for _, object := range append(slices.Clone(c.objects), &c.inventory) {
+		labels := map[string]string{clusterctlv1.ClusterctlLabel: "", clusterv1.ProviderNameLabel: c.inventory.ManifestLabel()}
+		maps.Copy(labels, object.GetLabels())
+		object.SetLabels(labels)
+	}
+	return nil
+}
+
+func (c *component) adapt(manifest Manifest, ca *pki.Authority) {
+	url := func(path *string) *string { return new("https://" + c.webhooks.String() + ptr.Deref(path, "")) }
+	redirect := func(config *admissionv1.WebhookClientConfig) {
+		*config = admissionv1.WebhookClientConfig{URL: url(config.Service.Path), CABundle: ca.PEM}
+	}
+	for _, object := range manifest {
+		keep := !c.crdsOnly
+		switch o := object.(type) {
+		case *appsv1.Deployment:
+			c.deployment, keep = o, false
+		case *corev1.Service:
+			keep = false
+		case *corev1.Namespace:
+			keep = true
+		case *admissionv1.MutatingWebhookConfiguration:
+			for i := range o.Webhooks {
+				redirect(&o.Webhooks[i].ClientConfig)
+			}
+		case *admissionv1.ValidatingWebhookConfiguration:
+			for i := range o.Webhooks {
+				redirect(&o.Webhooks[i].ClientConfig)
+			}
+		case *apiextensionsv1.CustomResourceDefinition:
+			keep = true
+			if c.crdsOnly {
+				toolchain.KeepStoredVersion(o)
+			} else if o.Spec.Conversion != nil && o.Spec.Conversion.Webhook != nil {
+				config := o.Spec.Conversion.Webhook.ClientConfig
+				*config = apiextensionsv1.WebhookClientConfig{URL: url(config.Service.Path), CABundle: ca.PEM}
+			}
+		}
+		if keep && object.GetObjectKind().GroupVersionKind().Group != "cert-manager.io" {
+			c.objects = append(c.objects, object)
+		}
+	}
+}
