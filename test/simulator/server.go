@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 const maxRequestBytes = 4 << 20
@@ -32,6 +33,7 @@ func (s *Simulator) serve(w http.ResponseWriter, httpRequest *http.Request) {
 	}
 	s.sleep(latency/2 + r.effect.replyDelay)
 
+	w.Header().Set("Date", s.clock().UTC().Format(http.TimeFormat))
 	asJSON, key := r.get("response") == "json", strings.ToLower(r.command)+"response"
 	switch {
 	case r.effect.outage || r.effect.loseReply:
@@ -45,6 +47,12 @@ func (s *Simulator) serve(w http.ResponseWriter, httpRequest *http.Request) {
 	default:
 		writeReply(w, asJSON, failure.code, key, failure.object())
 	}
+}
+
+func (s *Simulator) clock() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.now()
 }
 
 // answer lets the call take effect, unless a fault stops it first, and logs it.
