@@ -63,7 +63,12 @@ func classify(action string, fault cloudstack.CSError, secrets []string) *Error 
 	if kind == nil {
 		kind = ErrServer
 	}
-	err := errorf(kind, "%s failed with CloudStack error %d: %s", action, fault.ErrorCode, scrub(fault.ErrorText, secrets))
+	reason := scrub(fault.ErrorText, secrets)
+	if fault.ErrorCode == codeCapacity {
+		// Anyone but a root admin is only told of an internal error.
+		reason = "not enough capacity or addresses: " + reason
+	}
+	err := errorf(kind, "%s failed with CloudStack error %d: %s", action, fault.ErrorCode, reason)
 	err.Code, err.exceptionCode = fault.ErrorCode, fault.CSErrorCode
 	for _, r := range refinements {
 		if r.code == fault.ErrorCode && mentions(fault.ErrorText, r.fragments...) {
@@ -114,9 +119,10 @@ var volatile = []struct {
 	pattern     *regexp.Regexp
 	replacement string
 }{
-	{regexp.MustCompile(`(?i)\b(apikey|secretkey|signature|expires)=[^&\s]*`), "$1=[hidden]"},
+	{regexp.MustCompile(`(?i)\b(apikey|secretkey|signature|expires|userdata)=[^&\s]*`), "$1=[hidden]"},
 	{regexp.MustCompile(`VM(?: instance)? ?(?:\[[^\]]*\]|\{[^}]*\})`), "VM"},
-	{regexp.MustCompile(`Current \w+ Resource \w+ = [^,]*, `), ""},
+	{regexp.MustCompile(`(deployment for VM) [0-9a-f-]{36}`), "$1"},
+	{regexp.MustCompile(`Current (?:\w+ )?Resource \w+ = [^,]*, `), ""},
 	{regexp.MustCompile(`\bjob-\d+`), "job"},
 }
 

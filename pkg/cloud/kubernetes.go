@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/apache/cloudstack-go/v2/cloudstack"
 )
@@ -84,8 +85,13 @@ func (c *client) AddKubernetesMembers(ctx context.Context, clusterID string, ins
 func (c *client) RemoveKubernetesMembers(ctx context.Context, clusterID string, instanceIDs []string) error {
 	p := sdk.Kubernetes.NewRemoveVirtualMachinesFromKubernetesClusterParams(clusterID, instanceIDs)
 	err := c.do(ctx, encode(sdk.Kubernetes.RemoveVirtualMachinesFromKubernetesCluster, p).about("id").requiring("virtualmachineids"))
-	if errors.Is(err, ErrServer) && mentions(err.Error(), "not part of the cks cluster") {
-		return nil
+	if !errors.Is(err, ErrServer) {
+		return err
 	}
-	return err
+	// Having nothing to remove is a 530, whose reason only a root admin is told.
+	cluster, readErr := c.KubernetesCluster(ctx, Ref{ID: clusterID})
+	if readErr != nil || slices.ContainsFunc(instanceIDs, func(id string) bool { return slices.Contains(cluster.InstanceIDs, id) }) {
+		return err
+	}
+	return nil
 }

@@ -1,0 +1,52 @@
+package cloud
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+)
+
+// The sleeps in these tests pass on synctest's clock.
+
+func TestCacheOutlivesACallerThatGivesUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, loads := NewWithT(t), 0
+		var c cache[string, int]
+		load := func(ctx context.Context, _ func()) (int, error) {
+			loads++
+			time.Sleep(time.Minute)
+			return loads, ctx.Err()
+		}
+		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := c.get(impatient, "key", time.Hour, load)
+		g.Expect(err).To(And(MatchError(context.DeadlineExceeded), MatchError(ErrUnreachable)))
+		g.Expect(c.get(t.Context(), "key", time.Hour, load)).To(Equal(1))
+	})
+}
+
+func TestCacheForgetsWhatIsOldOrIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, loads := NewWithT(t), 0
+		var c cache[string, int]
+		get := func(key string, ttl time.Duration) (int, error) {
+			return c.get(t.Context(), key, ttl, func(context.Context, func()) (int, error) { loads++; return loads, nil })
+		}
+		g.Expect(get("old", time.Minute)).To(Equal(1))
+		time.Sleep(time.Minute - 1)
+		g.Expect(get("old", time.Minute)).To(Equal(1))
+		time.Sleep(1)
+		g.Expect(get("old", time.Minute)).To(Equal(2))
+
+		for range 4 {
+			g.Expect(get("busy", forever)).To(Equal(3))
+			time.Sleep(idleLife / 2)
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		g.Expect(c.entries).To(And(HaveLen(1), HaveKey("busy")))
+	})
+}
