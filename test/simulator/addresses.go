@@ -125,10 +125,9 @@ func (s *Simulator) eraseRules(a *address) {
 	}
 }
 
-// allocatedAddress fetches an address for a rule or a release.
 func (s *Simulator) allocatedAddress(r *request, id string) (*address, error) {
 	if a := s.addresses.get(id); a != nil && !a.allocated() {
-		return nil, invalid("Unable to find account owner for ip=%s: it is not allocated", a.name)
+		return nil, invalid("Unable to create a rule for the IP address %s: it is not allocated", a.name)
 	}
 	return owned(r, &s.addresses, id)
 }
@@ -238,7 +237,10 @@ func (s *Simulator) addressHolder(r *request) (*account, *network, *vpc, error) 
 }
 
 func (s *Simulator) disassociateIPAddress(r *request) (object, error) {
-	a, err := s.allocatedAddress(r, r.get("id"))
+	if a := s.addresses.get(r.get("id")); a != nil && !a.allocated() {
+		return success(), nil
+	}
+	a, err := owned(r, &s.addresses, r.get("id"))
 	if err != nil {
 		return nil, err
 	}

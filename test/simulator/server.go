@@ -90,7 +90,9 @@ func (s *Simulator) execute(r *request) (object, error) {
 		return body, nil
 	}
 	failure := *asAPIError(err)
-	if r.caller.role != RootAdmin && slices.Contains([]int{codeInternal, codeCapacity, codeUnavailable}, failure.code) {
+	// The catch-all hides the reason, unless the command raised the error itself.
+	if r.caller.role != RootAdmin && failure.exception != genericException &&
+		slices.Contains([]int{codeInternal, codeCapacity, codeUnavailable}, failure.code) {
 		failure.text = "Internal error executing command, please contact your system administrator"
 	}
 	return nil, &failure
