@@ -42,8 +42,9 @@ type component struct {
 	build     func(context.Context) (string, error)
 	render    func(context.Context) ([]byte, error)
 	args      []string
-	// crdsOnly leaves out the manager, and with it the webhooks and the versions that need conversion.
-	crdsOnly bool
+	// crdsOnly leaves out the manager and its webhooks.
+	crdsOnly          bool
+	storedVersionOnly bool
 
 	// prepare sets these.
 	path       string
@@ -55,11 +56,12 @@ type component struct {
 func clusterAPIComponents(options Options) []*component {
 	newComponent := func(name string, manager toolchain.Manager, kind clusterctlv1.ProviderType, provider string, args ...string) *component {
 		return &component{
-			name:      name,
-			inventory: clusterctlv1.Provider{ProviderName: provider, Type: string(kind), Version: "v1.14.2"},
-			build:     manager.Path,
-			render:    manager.Manifests,
-			crdsOnly:  options.WithoutClusterAPI,
+			name:              name,
+			inventory:         clusterctlv1.Provider{ProviderName: provider, Type: string(kind), Version: "v1.14.2"},
+			build:             manager.Path,
+			render:            manager.Manifests,
+			crdsOnly:          options.WithoutClusterAPI,
+			storedVersionOnly: options.WithoutClusterAPI || !options.ServeV1Beta1,
 			args: slices.Concat([]string{
 				"--leader-elect=false",
 				"--diagnostics-address=0",
@@ -146,7 +148,7 @@ func (c *component) adapt(manifest Manifest, ca *pki.Authority) {
 			}
 		case *apiextensionsv1.CustomResourceDefinition:
 			keep = true
-			if c.crdsOnly {
+			if c.storedVersionOnly {
 				toolchain.KeepStoredVersion(o)
 			} else if o.Spec.Conversion != nil && o.Spec.Conversion.Webhook != nil {
 				config := o.Spec.Conversion.Webhook.ClientConfig

@@ -29,6 +29,8 @@ type Options struct {
 	ManagerOff bool
 	// WithoutClusterAPI installs only the CRDs of Cluster API, for a caller that plays its controllers.
 	WithoutClusterAPI bool
+	// ServeV1Beta1 also serves Cluster API's deprecated version, at the cost of a conversion for every write.
+	ServeV1Beta1 bool
 	// ClusterAPIArgs are added to the flags of each of Cluster API's managers.
 	ClusterAPIArgs []string
 }

@@ -90,8 +90,8 @@ func (m *machine) run(ctx context.Context, first bool, injection *Injection) {
 	if m.node.ControlPlane {
 		m.cluster.StopMachine(m.vmID)
 	}
-	// Once the fleet is closing, nobody is left to see the Node.
-	_ = m.retry(m.fleet.ctx, func(ctx context.Context) error { return m.cluster.MarkUnreachable(ctx, m.node.Name) })
+	// This fails when the API server is stopping, and then the cluster does it at its next start.
+	_ = m.cluster.MarkUnreachable(m.fleet.ctx, m.node.Name)
 }
 
 func (m *machine) report(err error) {

@@ -20,7 +20,7 @@ import (
 )
 
 // LazyGC trades memory for the processor time that the sandbox's servers would spend collecting garbage.
-const LazyGC = "GOGC=300"
+const LazyGC = "GOGC=200"
 
 // Etcd is a running single-member etcd.
 type Etcd struct {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +20,9 @@ const (
 	etcdComponent      = "etcd"
 	controlPlaneLabel  = "node-role.kubernetes.io/control-plane"
 )
+
+// conflictBackoff outlasts Cluster API's own writes to a Node.
+var conflictBackoff = wait.Backoff{Steps: 50, Duration: 20 * time.Millisecond, Jitter: 1}
 
 // Node is what a kubelet registers.
 type Node struct {
@@ -116,7 +121,7 @@ func (c *Cluster) markUnreachableNodes(ctx context.Context) error {
 
 func setReachable(ctx context.Context, clientset kubernetes.Interface, name string, reachable bool) error {
 	nodes := clientset.CoreV1().Nodes()
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	return retry.RetryOnConflict(conflictBackoff, func() error {
 		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
