@@ -32,10 +32,7 @@ func (p pass) resolveDomains(ctx context.Context) []*placement {
 	var placements []*placement
 	for _, domain := range p.cluster.Spec.FailureDomains {
 		site := p.record.SiteFor(p.cluster.Namespace, domain)
-		// Names that have left the spec stay, since machines may still bear them.
-		if !slices.Contains(site.Domains, domain.Name) {
-			site.Domains = append(site.Domains, domain.Name)
-		}
+		site.AddDomains(domain.Name)
 		if placementOf(placements, site) == nil {
 			placements = append(placements, &placement{site: site, spec: domain.Zone})
 		}

@@ -57,9 +57,9 @@ func needsRetry(err error) error {
 // cloudInputs sums up everything in Kubernetes that a pass depends on.
 func (r *Reconciler) cloudInputs(ctx context.Context, s *scope) string {
 	var inputs strings.Builder
-	fmt.Fprint(&inputs, r.accessInputs(ctx, s), len(s.cluster.Status.Domains) == 0 && s.record.Provisioned)
+	inputs.WriteString(r.accessInputs(ctx, s))
 	if deleting(s.cluster) {
-		fmt.Fprint(&inputs, len(s.machines) == 0)
+		fmt.Fprint(&inputs, "deleting", len(s.machines) == 0)
 		return inputs.String()
 	}
 	if s.record.Endpoint != nil {

@@ -33,14 +33,15 @@ func (r *Reconciler) open(ctx context.Context, s *scope) error {
 	if err != nil {
 		return err
 	}
+	inherited := takeover.Needed(cluster, record)
 	if record == nil {
 		record = &holdings.Record{ClusterID: id}
-		if takeover.Needed(cluster) {
-			if err := helpers.Read(ctx, cluster, record); err != nil {
-				return err
-			}
-			ctrl.LoggerFrom(ctx).Info("Taking the cluster over from CAPC")
+	}
+	if inherited {
+		if err := helpers.Read(ctx, cluster, record); err != nil {
+			return err
 		}
+		ctrl.LoggerFrom(ctx).Info("Taking the cluster over from CAPC")
 	}
 	if s.saved, err = record.Encode(); err != nil {
 		return err

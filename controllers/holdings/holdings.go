@@ -76,6 +76,15 @@ func (s *Site) Serves(namespace string, domain infrav1.FailureDomain) bool {
 	return s.Access == qualified(namespace, domain.Access) && sameZone(s.Zone, references(domain.Zone))
 }
 
+// AddDomains notes failure domains that use the site. None is ever taken off: machines may still bear its name.
+func (s *Site) AddDomains(names ...string) {
+	for _, name := range names {
+		if !slices.Contains(s.Domains, name) {
+			s.Domains = append(s.Domains, name)
+		}
+	}
+}
+
 // Holds reports whether the site may have anything to release.
 func (s *Site) Holds() bool {
 	return s.Managed || s.Network.InDoubt() || s.Network.Unmarked || s.VPC.InDoubt() || s.VPC.Unmarked || s.ACL.Held()

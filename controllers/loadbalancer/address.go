@@ -93,8 +93,8 @@ func recoverAddress(ctx context.Context, session *provision.Session, addresses [
 	endpoint := session.Record.Endpoint
 	if endpoint.Requested == "" {
 		// By then another cluster on the network has tagged what it allocated meanwhile.
-		if probe := endpoint.Address; session.Settle(&probe) != nil {
-			return nil, provision.ErrPending
+		if err := session.Settle(new(endpoint.Address)); err != nil {
+			return nil, err
 		}
 	}
 	var candidates []cloud.PublicIP

@@ -54,10 +54,9 @@ func Ensure(ctx context.Context, session *provision.Session, site *holdings.Site
 
 	identity := session.Cloud.Identity()
 	site.AccountID, site.ProjectID, site.CIDR = identity.AccountID, identity.ProjectID, network.CIDR
-	if network.Type != cloud.NetworkIsolated {
+	if site.Managed = network.Type == cloud.NetworkIsolated; !site.Managed {
 		return *network, nil
 	}
-	site.Managed = true
 	if site.ACL.ID == "" && !site.ACL.InDoubt() {
 		site.ACL.ID = network.ACLID
 	}

@@ -21,11 +21,7 @@ import (
 func HandOver(record *holdings.Record, site *holdings.Site) bool {
 	for _, heir := range record.Sites {
 		if heir != site && site.Network.ID != "" && heir.Network.ID == site.Network.ID {
-			for _, name := range site.Domains {
-				if !slices.Contains(heir.Domains, name) {
-					heir.Domains = append(heir.Domains, name)
-				}
-			}
+			heir.AddDomains(site.Domains...)
 			heir.Managed = heir.Managed || site.Managed
 			heir.Network.Unmarked = heir.Network.Unmarked || site.Network.Unmarked
 			heir.VPC.Unmarked = heir.VPC.Unmarked || site.VPC.Unmarked

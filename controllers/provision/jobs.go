@@ -29,18 +29,20 @@ func (s *Session) Track(job cloud.JobID, err error, explain Explain) error {
 			return err
 		}
 	}
-	if s.Jobs.running == nil {
-		s.Jobs.running, s.Jobs.failures = map[string][]runningJob{}, map[string]error{}
-	}
 	if job != "" {
 		s.Jobs.running[s.step] = append(s.Jobs.running[s.step], runningJob{job, explain})
 	}
-	return Combine(s.Jobs.failures[s.step], ErrPending)
+	return s.pending()
 }
+
+func (s *Session) pending() error { return Combine(s.Jobs.failures[s.step], ErrPending) }
 
 // Begin gives the session for a named step, once the jobs that the step started earlier have ended.
 // It gives ErrPending while one runs, and a job's failure once. Steps do not wait for each other.
 func (s *Session) Begin(ctx context.Context, step string) (*Session, error) {
+	if s.Jobs.running == nil {
+		s.Jobs.running, s.Jobs.failures = map[string][]runningJob{}, map[string]error{}
+	}
 	next := *s
 	next.step = step
 	return &next, next.await(ctx)
@@ -74,7 +76,7 @@ func (s *Session) await(ctx context.Context) error {
 	case unread != nil:
 		return unread
 	case len(running) > 0:
-		return Combine(s.Jobs.failures[s.step], ErrPending)
+		return s.pending()
 	}
 	delete(s.Jobs.failures, s.step)
 	return nil

@@ -52,10 +52,13 @@ func (s *Session) Create(ctx context.Context, claim *holdings.Claim, what string
 	}
 	id, job, err := create()
 	if err != nil {
-		if !errors.Is(err, cloud.ErrOutcomeUnknown) && ctx.Err() == nil {
+		err = fmt.Errorf("creating %s: %w", what, err)
+		if errors.Is(err, cloud.ErrOutcomeUnknown) || ctx.Err() != nil {
+			s.Jobs.failures[s.step] = err
+		} else {
 			*claim = holdings.Claim{}
 		}
-		return fmt.Errorf("creating %s: %w", what, err)
+		return err
 	}
 	*claim = holdings.Claim{ID: id, Unmarked: true}
 	pending := s.Track(job, nil, Doing("creating "+what))
@@ -66,7 +69,7 @@ func (s *Session) Create(ctx context.Context, claim *holdings.Claim, what string
 // is too old to take effect. Until then it gives ErrPending.
 func (s *Session) Settle(claim *holdings.Claim) error {
 	if claim.InDoubt() && s.Clock.Since(claim.IntentAt) < settleTime {
-		return ErrPending
+		return s.pending()
 	}
 	claim.IntentAt = time.Time{}
 	return nil

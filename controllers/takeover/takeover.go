@@ -36,12 +36,18 @@ type affinityGroup struct {
 	} `json:"spec"`
 }
 
-// Needed reports whether CAPC has reconciled a cluster that has no record.
-func Needed(cluster *infrav1.CloudStackCluster) bool {
-	return slices.ContainsFunc(cluster.Finalizers, IsFinalizer) || (cluster.Status.Ready && cluster.Status.ClusterID == "")
+// Needed reports whether CAPC was the last to reconcile a cluster. The record is nil unless the
+// cluster has been ours before.
+func Needed(cluster *infrav1.CloudStackCluster, record *holdings.Record) bool {
+	held := slices.ContainsFunc(cluster.Finalizers, IsFinalizer)
+	if record == nil {
+		return held || (cluster.Status.Ready && cluster.Status.ClusterID == "")
+	}
+	// A cluster taken over during its deletion keeps CAPC's finalizers to the end.
+	return held && cluster.DeletionTimestamp.IsZero()
 }
 
-// Read fills a new record from the cluster's status and helper objects. It changes nothing else.
+// Read adds to a record what is in the cluster's status and helper objects. It changes nothing else.
 func (h Helpers) Read(ctx context.Context, cluster *infrav1.CloudStackCluster, record *holdings.Record) error {
 	domains, err := decode[failureDomain](ctx, h, failureDomainKind)
 	if err != nil {
@@ -56,9 +62,12 @@ func (h Helpers) Read(ctx context.Context, cluster *infrav1.CloudStackCluster, r
 		return err
 	}
 
-	record.CAPC = &holdings.Inheritance{UID: string(cluster.UID)}
-	if record.Provisioned = cluster.Status.Ready; record.Provisioned {
-		record.Published = slices.Sorted(maps.Keys(cluster.Status.FailureDomains))
+	if record.CAPC == nil {
+		record.CAPC = &holdings.Inheritance{}
+	}
+	record.CAPC.UID, record.CAPC.Retired, record.CAPC.RulesKnown = string(cluster.UID), false, false
+	if cluster.Status.Ready {
+		record.Provisioned, record.Published = true, slices.Sorted(maps.Keys(cluster.Status.FailureDomains))
 	}
 	sites := recordSites(cluster, domains, record)
 	for _, network := range networks {
@@ -82,19 +91,20 @@ func recordSites(cluster *infrav1.CloudStackCluster, domains []failureDomain, re
 	sites := map[string]*holdings.Site{}
 	add := func(domain infrav1.FailureDomain) {
 		site := record.SiteFor(cluster.Namespace, domain)
-		site.Domains, sites[domain.Name] = append(site.Domains, domain.Name), site
+		site.AddDomains(domain.Name)
+		sites[domain.Name] = site
 	}
 	for _, domain := range cluster.Spec.FailureDomains {
 		add(domain)
 		// With no helper object to say otherwise, a cluster that came up may have created its network.
-		sites[domain.Name].Managed = record.Provisioned
+		sites[domain.Name].Managed = sites[domain.Name].Managed || record.Provisioned
 	}
 	for _, domain := range domains {
 		if sites[domain.Spec.Name] == nil {
 			add(domain.Spec)
 		}
 		site, zone := sites[domain.Spec.Name], domain.Spec.Zone
-		site.ZoneID, site.Network.ID = zone.ID, zone.Network.ID
+		site.ZoneID, site.Network.ID = cmp.Or(zone.ID, site.ZoneID), cmp.Or(zone.Network.ID, site.Network.ID)
 		site.Managed = site.Managed && zone.Network.Type != string(cloud.NetworkShared)
 		site.Ready = record.Provisioned && site.ZoneID != "" && site.Network.ID != ""
 	}
@@ -102,7 +112,7 @@ func recordSites(cluster *infrav1.CloudStackCluster, domains []failureDomain, re
 }
 
 func recordNetwork(network isolatedNetwork, site *holdings.Site, record *holdings.Record) {
-	site.Network.ID, site.VPC.ID = cmp.Or(network.Spec.ID, site.Network.ID), network.Spec.VPC.ID
+	site.Network.ID, site.VPC.ID = cmp.Or(network.Spec.ID, site.Network.ID), cmp.Or(network.Spec.VPC.ID, site.VPC.ID)
 	site.Managed = site.Managed || site.Network.ID != "" || site.VPC.ID != ""
 	if network.Status.PublicIPID != "" && site.Network.ID != "" && record.Endpoint == nil {
 		record.Endpoint = &holdings.Endpoint{NetworkID: site.Network.ID, VPCID: site.VPC.ID, Address: holdings.Claim{ID: network.Status.PublicIPID}}
