@@ -31,6 +31,23 @@ var _ = Describe("A cluster", func() {
 		s.ExpectCloudAsFound()
 	})
 
+	It("is untouched by the deletion of a neighbour in its namespace", func() {
+		s := newScenario()
+		kept := s.CreateCluster(named("kept"), workers(1), editWorkers(func(spec *infrav1.CloudStackMachineSpec) {
+			spec.UncompressedUserData = new(true)
+		}))
+		deleted := s.CreateCluster(named("deleted"), flavor("managed-ssh"))
+		kept.WaitJoined(2)
+		doomed := deleted.WaitJoined(1)[0]
+		Expect(string(kept.VM(kept.Workers()[0]).UserData)).To(HavePrefix("## template: jinja"))
+
+		deleted.Delete()
+		Expect(s.Lost()).To(ConsistOf(doomed.Name))
+		Expect(s.Cloud.VMs()).To(And(HaveLen(2), HaveEach(HaveField("Name", HavePrefix("kept-")))))
+		kept.Delete()
+		s.ExpectCloudAsFound()
+	})
+
 	It("stores a provider ID while the VM is still Starting", func() {
 		s := newScenario()
 		s.Cloud.Inject(simulator.Fault{Command: "deployVirtualMachine", Effect: simulator.StickStarting(time.Hour)})

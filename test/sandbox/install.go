@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/toolchain"
@@ -70,17 +67,4 @@ func inventoryCRD(ctx context.Context) (Manifest, error) {
 		return nil, err
 	}
 	return Render(text, nil)
-}
-
-// waitForAggregatedRoles waits until Cluster API's managers have their rights, which come by aggregation.
-func (p *Plane) waitForAggregatedRoles(ctx context.Context) error {
-	return wait.PollUntilContextTimeout(ctx, installPoll, installTimeout, true, func(ctx context.Context) (bool, error) {
-		var roles rbacv1.ClusterRoleList
-		if err := p.Client.List(ctx, &roles); err != nil {
-			return false, err
-		}
-		return !slices.ContainsFunc(roles.Items, func(role rbacv1.ClusterRole) bool {
-			return role.AggregationRule != nil && len(role.Rules) == 0
-		}), nil
-	})
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -18,19 +17,15 @@ const (
 	nudgePeriod     = 3 * time.Second
 )
 
-// startNudging cuts two of Cluster API's fixed 30-second waits by touching the object that waits:
+// nudge cuts two of Cluster API's fixed 30-second waits by touching the object that waits:
 // a control plane machine's for the init lock, and a deleted control plane's for the workers to go.
 // A nudge only brings a reconcile forward, and none goes to the provider's objects or to a Machine.
-func startNudging(c client.Client) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		// A nudge that fails leaves Cluster API's own timer to do the job.
-		for _, object := range waiting(ctx, c) {
-			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, nudgeAnnotation, time.Now().Format(time.RFC3339))
-			_ = c.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
-		}
-	}, nudgePeriod)
-	return cancel
+func (p *Plane) nudge(ctx context.Context) {
+	// A nudge that fails leaves Cluster API's own timer to do the job.
+	for _, object := range waiting(ctx, p.Client) {
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, nudgeAnnotation, time.Now().Format(time.RFC3339))
+		_ = p.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))
+	}
 }
 
 func waiting(ctx context.Context, c client.Client) []client.Object {

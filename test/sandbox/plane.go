@@ -10,13 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/kube"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/pki"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/process"
-	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/toolchain"
 )
 
 // Options configures a Plane.
@@ -77,6 +78,13 @@ func (p *Plane) onClose(closer func()) {
 	p.closers = append(p.closers, closer)
 }
 
+// every repeats some work in the background until the plane closes.
+func (p *Plane) every(period time.Duration, work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	p.onClose(cancel)
+	go wait.UntilWithContext(ctx, work, period)
+}
+
 func (p *Plane) start(ctx context.Context, options Options) error {
 	dir, err := filepath.Abs(options.Dir)
 	if err != nil {
@@ -84,11 +92,6 @@ func (p *Plane) start(ctx context.Context, options Options) error {
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
-	}
-	// Asked for first, because its absence should not cost the user a long build.
-	controllerManager, err := toolchain.KubeControllerManager.Path(ctx)
-	if err != nil {
-		return fmt.Errorf("the sandbox needs Kubernetes' garbage collector: %w", err)
 	}
 	if p.ca, err = pki.NewAuthority("sandbox"); err != nil {
 		return err
@@ -109,7 +112,7 @@ func (p *Plane) start(ctx context.Context, options Options) error {
 	if err := p.install(ctx, components); err != nil {
 		return err
 	}
-	if err := p.startControllerManager(ctx, controllerManager); err != nil {
+	if err := p.startControllerManager(ctx); err != nil {
 		return err
 	}
 	return p.startManagers(ctx, options, clusterAPI)
@@ -141,31 +144,6 @@ func (p *Plane) startAPIServer(ctx context.Context, dir string) error {
 	return err
 }
 
-// startControllerManager runs after the CRDs exist, since the garbage collector looks for new kinds only every 30 seconds.
-func (p *Plane) startControllerManager(ctx context.Context, path string) error {
-	controllers, err := process.Start(process.Command{
-		Path: path,
-		Log:  p.Log("kube-controller-manager"),
-		Env:  []string{kube.LazyGC},
-		Args: []string{
-			"--kubeconfig=" + p.Kubeconfig,
-			"--controllers=garbagecollector,namespace,clusterrole-aggregation",
-			"--secure-port=0",
-			"--leader-elect=false",
-			"--kube-api-qps=200",
-			"--kube-api-burst=400",
-		},
-	})
-	if err != nil {
-		return err
-	}
-	p.onClose(controllers.Kill)
-	if err := p.waitForAggregatedRoles(ctx); err != nil {
-		return fmt.Errorf("waiting for kube-controller-manager: %w\n%s", err, process.Tail(p.Log("kube-controller-manager"), 15, ""))
-	}
-	return nil
-}
-
 func (p *Plane) startManagers(ctx context.Context, options Options, clusterAPI []*component) (err error) {
 	if err := p.serveProviderWebhooks(); err != nil {
 		return err
@@ -181,7 +159,7 @@ func (p *Plane) startManagers(ctx context.Context, options Options, clusterAPI [
 		for _, c := range clusterAPI {
 			group.Go(func() error { return p.startClusterAPIManager(ctx, c) })
 		}
-		p.onClose(startNudging(p.Client))
+		p.every(nudgePeriod, p.nudge)
 	}
 	return group.Wait()
 }
