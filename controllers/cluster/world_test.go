@@ -349,4 +349,6 @@ func haveCondition(conditionType string, status metav1.ConditionStatus) types.Go
 	return HaveField("Status.Conditions", ContainElement(And(HaveField("Type", conditionType), HaveField("Status", status))))
 }
 
-func beReady() types.GomegaMatcher { return haveCondition(clusterv1.ReadyCondition, metav1.ConditionTrue) }
+func beReady() types.GomegaMatcher {
+	return haveCondition(clusterv1.ReadyCondition, metav1.ConditionTrue)
+}
