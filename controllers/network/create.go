@@ -25,19 +25,17 @@ const (
 // create takes the next step towards a network that does not exist. It never gives nil.
 func create(ctx context.Context, session *provision.Session, site *holdings.Site, spec infrav1.Network) error {
 	site.Ready = false
-	if spec.Type != "" && !strings.EqualFold(spec.Type, string(cloud.NetworkIsolated)) {
-		return fmt.Errorf("network %q is %w in the zone, and one of type %s is never created", spec.Name, cloud.ErrNotFound, spec.Type)
-	}
 	// A shared network that vanishes must not come back as an isolated one. Nor is anything
 	// created in place of CAPC's network before the account is known to be the one that owned it.
 	if site.Network.ID != "" && (site.AccountID == "" || !site.Holds()) {
 		return fmt.Errorf("network %q (%s), which the cluster uses, is %w for this account", spec.Name, site.Network.ID, cloud.ErrNotFound)
 	}
 
-	request, err := describe(ctx, session, site, spec)
+	request, err := Describe(ctx, session.Cloud, site.ZoneID, spec)
 	if err != nil {
 		return err
 	}
+	request.DisplayText = session.Signature()
 	if site.Zone.Network.VPC != nil {
 		if request.VPCID, err = ensureVPC(ctx, session, site, spec); err != nil {
 			return err
@@ -52,9 +50,12 @@ func create(ctx context.Context, session *provision.Session, site *holdings.Site
 	})
 }
 
-// describe checks the spec before anything, such as a VPC, is created for it.
-func describe(ctx context.Context, session *provision.Session, site *holdings.Site, spec infrav1.Network) (cloud.NewNetwork, error) {
-	tier, stock := site.Zone.Network.VPC != nil, isolatedOffering
+// Describe checks the spec of a network that does not exist, before anything, such as a VPC, is created for it.
+func Describe(ctx context.Context, catalog cloud.Catalog, zoneID string, spec infrav1.Network) (cloud.NewNetwork, error) {
+	if spec.Type != "" && !strings.EqualFold(spec.Type, string(cloud.NetworkIsolated)) {
+		return cloud.NewNetwork{}, fmt.Errorf("network %q is %w in the zone, and one of type %s is never created", spec.Name, cloud.ErrNotFound, spec.Type)
+	}
+	tier, stock := IsTier(spec), isolatedOffering
 	if tier {
 		stock = tierOffering
 	}
@@ -65,7 +66,7 @@ func describe(ctx context.Context, session *provision.Session, site *holdings.Si
 	if tier && gateway == "" {
 		return cloud.NewNetwork{}, failure.Invalid(fmt.Sprintf("network %q does not exist, and to be created in a VPC it needs a cidr, or a gateway and a netmask", spec.Name))
 	}
-	offering, err := session.Cloud.NetworkOffering(ctx, site.ZoneID, cloud.Ref{Name: cmp.Or(spec.Offering, stock)})
+	offering, err := catalog.NetworkOffering(ctx, zoneID, cloud.Ref{Name: cmp.Or(spec.Offering, stock)})
 	switch {
 	case err != nil:
 		return cloud.NewNetwork{}, err
@@ -78,8 +79,7 @@ func describe(ctx context.Context, session *provision.Session, site *holdings.Si
 	}
 	return cloud.NewNetwork{
 		Name:        spec.Name,
-		DisplayText: session.Signature(),
-		ZoneID:      site.ZoneID,
+		ZoneID:      zoneID,
 		OfferingID:  offering.ID,
 		Gateway:     gateway,
 		Netmask:     netmask,

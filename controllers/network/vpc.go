@@ -43,15 +43,29 @@ func lookUpVPC(ctx context.Context, session *provision.Session, zoneID string, s
 		return pick(session, "VPC", spec.Name, vpcs, func(v cloud.VPC) (string, string) { return v.ID, v.DisplayText })
 	}
 	vpc, err := session.Cloud.VPCByID(ctx, spec.ID)
-	switch {
-	case err != nil:
+	if err == nil {
+		err = MatchVPC(vpc, zoneID, spec)
+	}
+	if err != nil {
 		return nil, err
-	case spec.Name != "" && spec.Name != vpc.Name:
-		return nil, failure.Invalid(fmt.Sprintf("VPC %s is named %q, not %q", vpc.ID, vpc.Name, spec.Name))
-	case vpc.ZoneID != zoneID:
-		return nil, failure.Invalid(fmt.Sprintf("VPC %s is in another zone", vpc.ID))
 	}
 	return &vpc, nil
+}
+
+// IsTier reports whether a network's spec names a VPC.
+func IsTier(spec infrav1.Network) bool {
+	return spec.VPC != nil && (spec.VPC.ID != "" || spec.VPC.Name != "")
+}
+
+// MatchVPC checks a VPC that was found by its ID against the rest of its spec.
+func MatchVPC(vpc cloud.VPC, zoneID string, spec infrav1.VPC) error {
+	switch {
+	case spec.Name != "" && spec.Name != vpc.Name:
+		return failure.Invalid(fmt.Sprintf("VPC %s is named %q, not %q", vpc.ID, vpc.Name, spec.Name))
+	case vpc.ZoneID != zoneID:
+		return failure.Invalid(fmt.Sprintf("VPC %s is in another zone", vpc.ID))
+	}
+	return nil
 }
 
 func ensureVPC(ctx context.Context, session *provision.Session, site *holdings.Site, network infrav1.Network) (string, error) {
@@ -63,20 +77,27 @@ func ensureVPC(ctx context.Context, session *provision.Session, site *holdings.S
 		site.Managed = site.Managed || site.VPC.Unmarked || taggedVPC(vpc).Created()
 		return vpc.ID, session.Use(ctx, taggedVPC(vpc), &site.VPC)
 	}
-	spec := network.VPC
-	if spec.CIDR == "" {
-		return "", failure.Invalid(fmt.Sprintf("VPC %q does not exist, and to be created it needs a cidr", spec.Name))
-	}
-	offering, err := session.Cloud.VPCOffering(ctx, site.ZoneID, cloud.Ref{Name: cmp.Or(spec.Offering, vpcOffering)})
+	request, err := DescribeVPC(ctx, session.Cloud, site.ZoneID, network)
 	if err != nil {
 		return "", err
 	}
-	return "", session.Create(ctx, &site.VPC, fmt.Sprintf("VPC %q", spec.Name), func() (string, cloud.JobID, error) {
-		return session.Cloud.CreateVPC(ctx, cloud.NewVPC{
-			Name: spec.Name, DisplayText: session.Signature(), ZoneID: site.ZoneID,
-			CIDR: spec.CIDR, OfferingID: offering.ID, Domain: network.Domain,
-		})
+	request.DisplayText = session.Signature()
+	return "", session.Create(ctx, &site.VPC, fmt.Sprintf("VPC %q", request.Name), func() (string, cloud.JobID, error) {
+		return session.Cloud.CreateVPC(ctx, request)
 	})
+}
+
+// DescribeVPC checks the spec of a tier's VPC that does not exist.
+func DescribeVPC(ctx context.Context, catalog cloud.Catalog, zoneID string, network infrav1.Network) (cloud.NewVPC, error) {
+	spec := network.VPC
+	if spec.CIDR == "" {
+		return cloud.NewVPC{}, failure.Invalid(fmt.Sprintf("VPC %q does not exist, and to be created it needs a cidr", spec.Name))
+	}
+	offering, err := catalog.VPCOffering(ctx, zoneID, cloud.Ref{Name: cmp.Or(spec.Offering, vpcOffering)})
+	if err != nil {
+		return cloud.NewVPC{}, err
+	}
+	return cloud.NewVPC{Name: spec.Name, ZoneID: zoneID, CIDR: spec.CIDR, OfferingID: offering.ID, Domain: network.Domain}, nil
 }
 
 // useVPC records the VPC of a tier, which the spec need not name.
