@@ -19,6 +19,8 @@ type Sighting struct {
 	State cloud.InstanceState
 	// Addresses has the default NIC's first.
 	Addresses []string
+	// NetworkID is the default NIC's network.
+	NetworkID string
 	// GoneAt is when the VM was confirmed destroyed or absent.
 	GoneAt time.Time
 	// Err is set if the last read failed; reads have failed since FailingSince.
@@ -52,6 +54,9 @@ func (e *entry) hurried(now time.Time) bool { return e.InFlight && now.Before(e.
 func (e *entry) see(vm cloud.Instance, begun time.Time, goneAfter time.Duration) bool {
 	was := e.sighting
 	now := Sighting{ReadAt: begun, State: vm.State}
+	if len(vm.NICs) > 0 {
+		now.NetworkID = vm.NICs[0].NetworkID
+	}
 	for _, nic := range vm.NICs {
 		if nic.IP != "" {
 			now.Addresses = append(now.Addresses, nic.IP)

@@ -43,6 +43,11 @@ func (m Member) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: m.Cluster.Namespace, Name: m.Name}
 }
 
+// IsControlPlaneMember reports whether it is a control plane machine that has joined and is staying.
+func (m Member) IsControlPlaneMember() bool {
+	return m.Pool == ControlPlanePool && !m.JoinedAt.IsZero() && m.DeletedAt.IsZero()
+}
+
 // MemberOf sums up a machine. Cluster API copies a Machine's labels to it.
 func MemberOf(csm *infrav1.CloudStackMachine) Member {
 	m := Member{

@@ -1,0 +1,25 @@
+package ledger
+
+import (
+	"sigs.k8s.io/cluster-api/util/annotations"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/placement"
+)
+
+// ReadyDomains lists the failure domains that can take a new machine, with their strikes.
+// Members names those that hold a joined control plane machine.
+func (l *Ledger) ReadyDomains(infra *infrav1.CloudStackCluster, controlPlane bool, members map[string]bool) []placement.Domain {
+	var domains []placement.Domain
+	for _, d := range infra.Spec.FailureDomains {
+		status, _ := infra.Status.Domain(d.Name)
+		if controlPlane && status.WorkersOnly {
+			continue
+		}
+		// Nobody reports on the domains of an externally managed cluster.
+		if status.Ready || annotations.IsExternallyManaged(infra) {
+			domains = append(domains, placement.Domain{Name: d.Name, Strikes: l.Domains[d.Name], HasMember: members[d.Name]})
+		}
+	}
+	return domains
+}

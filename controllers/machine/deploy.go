@@ -1,0 +1,199 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/identity"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/placement"
+)
+
+const turnCheckInterval = time.Second
+
+// provision gives a machine its VM.
+func (r *Reconciler) provision(ctx context.Context, s *scope) error {
+	if s.intended() {
+		if absent, err := r.recoverInstance(ctx, s); err != nil || !absent {
+			return err
+		}
+	}
+	if s.deleting() || !r.mayDeploy(s) {
+		return nil
+	}
+	domains, whyNone := r.candidates(s)
+	if len(domains) == 0 {
+		s.report(infrav1.WaitingForFailureDomainReason, whyNone)
+		return nil
+	}
+	p, err := r.firstPlan(ctx, s, domains)
+	if err != nil {
+		return err
+	}
+	if p.deployment.UserData, err = r.userData(ctx, s, p.domain.Name); err != nil {
+		return err
+	}
+	if err := r.prepare(ctx, s, p); err != nil {
+		return err
+	}
+	if s.memory.awaited = p.strictGroups; !r.takeTurn(s) {
+		return nil
+	}
+	err = r.deploy(ctx, s, p)
+	if !s.intended() {
+		r.roster.EndTurn(s.key)
+	}
+	return err
+}
+
+// mayDeploy checks what needs no call to CloudStack.
+func (r *Reconciler) mayDeploy(s *scope) bool {
+	switch {
+	case !s.infra.DeletionTimestamp.IsZero():
+		s.report(infrav1.WaitingForClusterReason, "CloudStackCluster "+s.infra.Name+" is being deleted")
+	case identity.ClusterID(s.infra) == "" || !s.externallyManaged() && !s.infra.Status.Initialization.IsProvisioned():
+		message := "Waiting for CloudStackCluster " + s.infra.Name
+		if why := conditions.GetMessage(s.infra, clusterv1.ReadyCondition); why != "" {
+			message += ": " + why
+		}
+		s.report(infrav1.WaitingForClusterReason, message)
+	case s.machine.Spec.Bootstrap.DataSecretName == nil:
+		s.report(infrav1.WaitingForBootstrapDataReason, "Waiting for the bootstrap provider")
+	case s.now.Before(s.memory.notBefore):
+		s.wakeBy(s.memory.notBefore)
+	case r.crowded(s) && s.replacing():
+		// The verdict is looked at again in a while, and with it this.
+	default:
+		free := r.takeTurn(s)
+		if free && !s.intended() {
+			r.roster.EndTurn(s.key)
+		}
+		return free
+	}
+	return false
+}
+
+func (r *Reconciler) takeTurn(s *scope) bool {
+	if len(s.memory.awaited) == 0 || r.roster.TakeTurn(s.key, s.memory.awaited, s.now) {
+		return true
+	}
+	s.report(infrav1.WaitingForAffinityGroupReason, "Waiting for another VM of its strict affinity group to start")
+	s.wakeBy(s.now.Add(turnCheckInterval))
+	return false
+}
+
+// prepare points the record at the plan, and creates the managed affinity group.
+func (r *Reconciler) prepare(ctx context.Context, s *scope, p *plan) error {
+	if err := r.Credentials.Protect(ctx, s.key.Namespace, p.domain.Access); err != nil {
+		return err
+	}
+	owner := p.client.Identity()
+	record := &infrav1.InstanceRecord{
+		Access:         s.accessOf(p.domain),
+		AccountID:      owner.AccountID,
+		ProjectID:      owner.ProjectID,
+		ClusterID:      identity.ClusterID(s.infra),
+		Name:           p.deployment.Name,
+		DisplayName:    p.deployment.DisplayName,
+		ZoneID:         p.deployment.ZoneID,
+		NetworkID:      p.deployment.NICs[0].NetworkID,
+		Placed:         s.pinnedDomain() == "",
+		DiskOfferingID: p.deployment.DiskOfferingID,
+	}
+	record.AffinityGroup = r.affinityGroupName(s, record.ClusterID, p.domain.Name)
+	if old := s.record; old != nil {
+		if old.AffinityGroup != record.AffinityGroup {
+			if err := r.releaseAffinityGroup(ctx, s); err != nil {
+				return err
+			}
+		}
+		if old.NetworkID == record.NetworkID && old.AccountID == record.AccountID && old.ProjectID == record.ProjectID {
+			record.IntentAt, record.Namesakes, record.RefusedAt = old.IntentAt, old.Namesakes, old.RefusedAt
+		}
+	}
+	s.record, s.csm.Spec.FailureDomainName = record, p.domain.Name
+	s.holdFinalizer()
+	return r.joinManagedGroup(ctx, s, p)
+}
+
+// deploy stores the intent, makes the call, and stores the answer.
+func (r *Reconciler) deploy(ctx context.Context, s *scope, p *plan) error {
+	again := s.intended()
+	if !again {
+		namesakes, err := p.client.InstancesByName(ctx, p.deployment.Name)
+		if err != nil {
+			return fmt.Errorf("looking for other VMs named %s: %w", p.deployment.Name, err)
+		}
+		s.record.Namesakes = nil
+		for _, vm := range namesakes {
+			s.record.Namesakes = append(s.record.Namesakes, vm.ID)
+		}
+	}
+	previous := s.record.IntentAt
+	s.record.IntentAt, s.record.StrictGroups = r.now(), p.strictGroups
+	if err := r.persist(ctx, s); err != nil {
+		s.record.IntentAt = previous
+		return err
+	}
+	s.memory.misses = 0
+
+	id, job, err := p.client.Deploy(ctx, p.deployment)
+	if err == nil {
+		ctrl.LoggerFrom(ctx).Info("Deployed a VM", "instanceID", id, "failureDomain", p.domain.Name)
+		return r.own(ctx, s, id, job)
+	}
+	err = fmt.Errorf("deploying VM %s: %w", p.deployment.Name, err)
+	// A name that is newly taken is likely the first call's VM, arriving late.
+	if errors.Is(err, cloud.ErrOutcomeUnknown) || again && errors.Is(err, cloud.ErrConflict) && len(s.record.Namesakes) == 0 {
+		return err
+	}
+	return r.refused(ctx, s, err)
+}
+
+// own stores the VM's ID. It takes no lock: this must land whatever else has changed.
+func (r *Reconciler) own(ctx context.Context, s *scope, id string, job cloud.JobID) error {
+	s.setInstanceID(id)
+	s.record.DeployedAt, s.record.JobID = r.now(), string(job)
+	s.record.Namesakes, s.record.RefusedAt = nil, time.Time{}
+	s.record.FailedCanaries = s.ledger.Pools[s.member().Pool].Timeouts
+	s.memory.failures = 0
+	s.reportInstance()
+	return r.patch(ctx, s)
+}
+
+// refused takes back the intent after a call that certainly created nothing.
+func (r *Reconciler) refused(ctx context.Context, s *scope, refusal error) error {
+	s.record.IntentAt, s.record.Namesakes = time.Time{}, nil
+	s.memory.notBefore = s.memory.backOff(r.now())
+	full := errors.Is(refusal, cloud.ErrCapacity)
+	if full {
+		s.record.NoCapacity, s.record.JobError = true, refusal.Error()
+		if s.record.RefusedAt.IsZero() {
+			s.record.RefusedAt = s.now
+		}
+	}
+	if err := r.patch(ctx, s); err != nil {
+		return err
+	}
+	if !full && !errors.Is(refusal, cloud.ErrQuota) && !errors.Is(refusal, cloud.ErrForbidden) {
+		return refusal
+	}
+	return errors.Join(refusal, r.editLedger(ctx, s, r.strike(s)))
+}
+
+// strike returns an edit that counts the machine's failure against its failure domain.
+func (r *Reconciler) strike(s *scope) func(*ledger.Ledger) error {
+	f := placement.Failure{Machine: s.csm.Name, ControlPlane: s.controlPlane(), NoCapacity: s.record.NoCapacity, At: s.now}
+	return func(l *ledger.Ledger) error {
+		l.Strike(s.csm.Spec.FailureDomainName, f, r.Cooldown)
+		return nil
+	}
+}

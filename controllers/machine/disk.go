@@ -1,0 +1,124 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// ownDisk finds the data disk that was created with the VM. CloudStack names both of a new VM's
+// disks after the VM's row number, which no volume attached later has.
+func ownDisk(volumes []cloud.Volume, offeringID string) string {
+	root := slices.IndexFunc(volumes, func(v cloud.Volume) bool { return v.Root })
+	if root < 0 || offeringID == "" {
+		return ""
+	}
+	number, ok := strings.CutPrefix(volumes[root].Name, "ROOT-")
+	volumes = slices.DeleteFunc(slices.Clone(volumes), func(v cloud.Volume) bool {
+		return v.Root || v.Name != "DATA-"+number || v.DiskOfferingID != offeringID
+	})
+	if !ok || len(volumes) != 1 {
+		return ""
+	}
+	return volumes[0].ID
+}
+
+// seekDataDisk records the data disk early: a VM that someone destroys by hand leaves it detached,
+// with nothing to tell whose it was. Deletion looks again if this fails.
+func (s *scope) seekDataDisk(ctx context.Context, client cloud.Client) {
+	if s.record.DiskOfferingID == "" || s.record.DataDiskID != "" || s.record.RunningAt.IsZero() || s.memory.diskSought {
+		return
+	}
+	volumes, err := client.Volumes(ctx, s.instanceID())
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot list the VM's volumes")
+		return
+	}
+	s.memory.diskSought, s.record.DataDiskID = true, ownDisk(volumes, s.record.DiskOfferingID)
+}
+
+// disksToDestroy settles which data disk goes with the VM, and returns it if it is still attached.
+func (r *Reconciler) disksToDestroy(ctx context.Context, s *scope, client cloud.Client, vmAlive bool) ([]string, error) {
+	if !s.csm.Spec.DiskOffering.IsSet() {
+		return nil, nil
+	}
+	volumes, err := client.Volumes(ctx, s.instanceID())
+	if err != nil && !errors.Is(err, cloud.ErrNotFound) {
+		return nil, fmt.Errorf("listing the volumes of VM %s: %w", s.instanceID(), err)
+	}
+	attached := func() bool {
+		return slices.ContainsFunc(volumes, func(v cloud.Volume) bool { return v.ID == s.record.DataDiskID })
+	}
+	if !s.record.Destroying {
+		switch {
+		case s.record.DataDiskID == "":
+			if err := r.identifyDisk(ctx, s, client, volumes); err != nil {
+				return nil, err
+			}
+		case vmAlive && len(volumes) > 0 && !attached():
+			r.keptDisk(s, "Data disk "+s.record.DataDiskID+" is kept, because someone detached it from the VM")
+			s.record.DataDiskID = ""
+		}
+		s.record.Destroying = true
+		if err := r.persist(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	if attached() {
+		return []string{s.record.DataDiskID}, nil
+	}
+	return nil, nil
+}
+
+func (r *Reconciler) identifyDisk(ctx context.Context, s *scope, client cloud.Client, volumes []cloud.Volume) error {
+	if s.record.DiskOfferingID == "" {
+		offering, err := client.DiskOffering(ctx, s.record.ZoneID, cloud.Ref(s.csm.Spec.DiskOffering.ResourceReference))
+		if err != nil && !errors.Is(err, cloud.ErrNotFound) && !errors.Is(err, cloud.ErrAmbiguous) && !errors.Is(err, cloud.ErrInvalid) {
+			return fmt.Errorf("spec.diskOffering: %w", err)
+		}
+		s.record.DiskOfferingID = offering.ID
+	}
+	if s.record.DataDiskID = ownDisk(volumes, s.record.DiskOfferingID); s.record.DataDiskID != "" {
+		return nil
+	}
+	for _, v := range volumes {
+		if !v.Root {
+			r.keptDisk(s, fmt.Sprintf("Data disk %s (%s) is kept, because it cannot be shown to be the machine's own", v.Name, v.ID))
+		}
+	}
+	if len(volumes) == 0 && s.provisioned() {
+		r.keptDisk(s, "The VM was already gone, so its data disk cannot be identified and is kept")
+	}
+	return nil
+}
+
+// deleteDataDisk removes our disk if destroying the VM only detached it.
+func (r *Reconciler) deleteDataDisk(ctx context.Context, s *scope, client cloud.Client) error {
+	id := s.record.DataDiskID
+	if id == "" {
+		return nil
+	}
+	volume, err := client.Volume(ctx, id)
+	if err == nil && volume.InstanceID != "" && volume.InstanceID != s.instanceID() {
+		r.keptDisk(s, "Data disk "+id+" is kept, because it is now attached to VM "+volume.InstanceID)
+		return nil
+	}
+	if err == nil {
+		err = client.DeleteVolume(ctx, id)
+	}
+	if err != nil && !errors.Is(err, cloud.ErrNotFound) {
+		return fmt.Errorf("deleting data disk %s: %w", id, err)
+	}
+	return nil
+}
+
+func (r *Reconciler) keptDisk(s *scope, message string) {
+	r.Recorder.Eventf(s.csm, nil, corev1.EventTypeWarning, "DataDiskKept", "Delete", "%s", message)
+}

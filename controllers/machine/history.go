@@ -1,0 +1,122 @@
+package machine
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
+)
+
+// latchJoin copies what Cluster API's status says into annotations, which a move keeps.
+func (r *Reconciler) latchJoin(ctx context.Context, s *scope) error {
+	if s.machine.Status.NodeRef.IsDefined() && s.instanceID() != "" {
+		r.latch(s)
+	}
+	if !s.initialized() {
+		return nil
+	}
+	return r.ledgers.LatchInitialized(ctx, s.holder())
+}
+
+func (r *Reconciler) latch(s *scope) {
+	switch {
+	case s.joined():
+	case s.record == nil || s.record.TakenOver && s.record.DeployedAt.Equal(s.now):
+		// It joined some time before the takeover, which says nothing about its pool's health now.
+		s.csm.SetJoinedAt(time.Unix(max(0, s.csm.CreationTimestamp.Unix()), 0))
+	default:
+		s.csm.SetJoinedAt(s.now)
+	}
+}
+
+// learnFromJoin ends the pool's streak and clears the failure domain's strikes, if they are older than the join.
+func (r *Reconciler) learnFromJoin(ctx context.Context, s *scope, o remediation.Observation) error {
+	if !s.joined() || len(s.ledger.Pools)+len(s.ledger.Domains) == 0 {
+		return nil
+	}
+	pool := s.member().Pool
+	return r.editLedger(ctx, s, func(l *ledger.Ledger) error {
+		o.Pool.Streak = l.Pools[pool]
+		l.SetStreak(pool, o.StreakAfterJoin(s.csm.JoinedAt()))
+		if !o.Instance.TakenOver {
+			l.Acquit(s.csm.Spec.FailureDomainName, o.Clock.DeployedAt)
+		}
+		return nil
+	})
+}
+
+// recordReplacement notes, once, that a machine is being deleted at our request.
+func (r *Reconciler) recordReplacement(ctx context.Context, s *scope) error {
+	verdict := conditions.Get(s.csm, infrav1.NodeJoinedCondition)
+	if verdict == nil {
+		return nil
+	}
+	if reason, _ := s.missingOwner(); reason == "" && s.replacing() && s.record != nil {
+		if err := r.writeHistory(ctx, s, *verdict); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		r.metrics.Replaced(s.member(), verdict.Reason)
+		ctrl.LoggerFrom(ctx).Info("The Machine is being replaced", "reason", verdict.Reason)
+	}
+	s.csm.Status.JoinDeadline = nil
+	conditions.Delete(s.csm, infrav1.ReplacementAcceptedCondition)
+	s.set(infrav1.NodeJoinedCondition, s.joined(), infrav1.DeletingReason, verdict.Message)
+	// Saved now, since a later step that fails would have this counted twice.
+	return r.save(ctx, s)
+}
+
+func (r *Reconciler) writeHistory(ctx context.Context, s *scope, verdict metav1.Condition) error {
+	o, err := r.observation(ctx, s)
+	if err != nil {
+		return err
+	}
+	if err := r.addPool(ctx, s, &o); err != nil {
+		return err
+	}
+	status, pool := &s.csm.Status, s.member().Pool
+	entry := infrav1.Replacement{
+		Machine:       s.machine.Name,
+		Time:          metav1.NewTime(s.now),
+		Reason:        verdict.Reason,
+		Message:       verdict.Message,
+		InstanceID:    s.instanceID(),
+		FailureDomain: s.csm.Spec.FailureDomainName,
+		InstanceState: status.InstanceState,
+		TimeInState:   metav1.Duration{Duration: max(0, status.TimeSinceLastStateChange(s.now)).Round(time.Second)},
+	}
+	if len(status.Addresses) > 0 {
+		entry.Address = status.Addresses[0].Address
+	}
+	return r.editLedger(ctx, s, func(l *ledger.Ledger) error {
+		l.Record(entry)
+		l.SetStreak(pool, l.Pools[pool].AfterDeletion(s.csm.Name, s.now))
+		if verdict.Reason != infrav1.InstanceGoneReason && s.blamesDomain(o) {
+			return r.strike(s)(l)
+		}
+		return nil
+	})
+}
+
+func (s *scope) blamesDomain(o remediation.Observation) bool {
+	return o.Instance.Phase != remediation.Gone && (s.record.NoCapacity || o.DomainSuspect())
+}
+
+// editLedger stores an edit, unless it changes nothing in the cached ledger.
+func (r *Reconciler) editLedger(ctx context.Context, s *scope, edit func(*ledger.Ledger) error) error {
+	if s.ledgerErr != nil {
+		return nil //nolint:nilerr // The verdict reports a damaged ledger, which must not stop a deletion.
+	}
+	if changed, err := s.ledger.Changes(edit); err != nil || !changed {
+		return err
+	}
+	var err error
+	s.ledger, err = r.ledgers.Update(ctx, s.holder(), s.now, edit)
+	return err
+}

@@ -1,0 +1,103 @@
+package machine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/wait"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+const (
+	firstRetry   = 500 * time.Millisecond
+	longestRetry = 2 * time.Minute
+)
+
+// memory is what a machine's reconciles share. Losing it costs a repeated call or a longer wait, no more.
+type memory struct {
+	uid types.UID
+	// written is the resource version of our last write.
+	written string
+
+	failures     int
+	failingSince time.Time
+	// notBefore holds back a call that was refused. A requeue alone would not: our own writes wake us.
+	notBefore time.Time
+
+	// misses counts the lookups that did not find the VM of an unanswered deploy call.
+	misses int
+	// awaited are the strict affinity groups in which the machine waits for its turn.
+	awaited []string
+	// diskSought means that the data disk was looked for once the VM ran.
+	diskSought bool
+
+	destroyJob cloud.JobID
+	jobChecks  int
+	noExpunge  bool
+	destroyed  bool
+}
+
+func (m *memory) isAheadOf(csm *infrav1.CloudStackMachine) bool {
+	order, err := resourceversion.CompareResourceVersion(m.written, csm.ResourceVersion)
+	return err == nil && order > 0
+}
+
+// backOff counts a failure, and says when to try again.
+func (m *memory) backOff(now time.Time) time.Time {
+	m.failures++
+	return now.Add(wait.Jitter(min(longestRetry, firstRetry<<min(m.failures-1, 10)), 0.2))
+}
+
+type memories struct {
+	mu sync.Mutex
+	by map[types.NamespacedName]*memory
+}
+
+func (ms *memories) of(csm *infrav1.CloudStackMachine) *memory {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	key := client.ObjectKeyFromObject(csm)
+	if m := ms.by[key]; m != nil && m.uid == csm.UID {
+		return m
+	}
+	if ms.by == nil {
+		ms.by = map[types.NamespacedName]*memory{}
+	}
+	ms.by[key] = &memory{uid: csm.UID}
+	return ms.by[key]
+}
+
+func (ms *memories) forget(key types.NamespacedName) {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	delete(ms.by, key)
+}
+
+// retryOn shows a failure in the conditions and schedules a retry. Returning it instead would
+// drop the wake-up at the deadline.
+func (r *Reconciler) retryOn(ctx context.Context, s *scope, err error) {
+	if err == nil {
+		return
+	}
+	s.err = err
+	if apierrors.IsConflict(err) {
+		s.wakeBy(s.now.Add(time.Second))
+		return
+	}
+	if s.reportFailure(err) {
+		ctrl.LoggerFrom(ctx).Error(err, "Will retry")
+	}
+	if s.memory.notBefore.After(s.now) {
+		s.wakeBy(s.memory.notBefore)
+		return
+	}
+	s.wakeBy(s.memory.backOff(r.now()))
+}

@@ -1,0 +1,197 @@
+package machine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/roster"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
+)
+
+// observation gathers what the cache knows. The Nodes and the siblings are added for a machine that is due.
+func (r *Reconciler) observation(ctx context.Context, s *scope) (remediation.Observation, error) {
+	_, etcd := s.machine.Labels[roster.EtcdLabel]
+	o := remediation.Observation{
+		Machine: remediation.Machine{
+			Name:         s.csm.Name,
+			Domain:       s.csm.Spec.FailureDomainName,
+			ProviderID:   s.csm.Spec.ProviderID,
+			Hostnames:    []string{s.machine.Name, instanceName(s.csm.Name)},
+			ControlPlane: s.controlPlane(),
+			Joined:       s.joined(),
+			Paused:       annotations.HasPaused(s.machine),
+			Deleting:     s.deleting() || !s.cluster.DeletionTimestamp.IsZero(),
+			Skipped:      annotations.HasSkipRemediation(s.machine),
+			Etcd:         etcd,
+			Replaceable:  s.replaceable(),
+			RequestedAt:  requestedAt(s.machine),
+		},
+		Instance: s.instance,
+		Clock:    s.clock(),
+		Cluster:  r.clusterFacts(s),
+		Pool:     remediation.Pool{Streak: s.ledger.Pools[s.member().Pool]},
+	}
+	if r.crowded(s) {
+		o.Instance.Phase, o.Instance.Since = remediation.Crowded, s.record.RefusedAt
+	}
+	if s.record != nil {
+		o.Instance.JobError, o.Instance.TakenOver = s.record.JobError, s.record.TakenOver
+	}
+	if s.ledgerErr != nil {
+		o.Machine.Unreadable = s.ledgerErr.Error()
+	}
+	if err := r.addSettings(ctx, s, &o); err != nil {
+		return o, err
+	}
+	var err error
+	o.Machine.Deadlocked, err = r.deadlocked(ctx, s)
+	return o, err
+}
+
+func (s *scope) replaceable() bool {
+	owner := metav1.GetControllerOf(s.machine)
+	if owner == nil {
+		return false
+	}
+	kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+	controlPlane := s.cluster.Spec.ControlPlaneRef
+	return kind == clusterv1.GroupVersion.WithKind("MachineSet").GroupKind() ||
+		kind == controlPlane.GroupKind() && owner.Name == controlPlane.Name
+}
+
+func (s *scope) clock() remediation.Clock {
+	// The Machine's condition covers a pause that passed while the manager was down.
+	unpausedAt := since(s.csm, clusterv1.PausedCondition, metav1.ConditionFalse)
+	if at := since(s.machine, clusterv1.PausedCondition, metav1.ConditionFalse); at.After(unpausedAt) {
+		unpausedAt = at
+	}
+	if s.record == nil {
+		return remediation.Clock{UnpausedAt: unpausedAt}
+	}
+	return remediation.Clock{
+		DeployedAt:     s.record.DeployedAt,
+		RunningAt:      s.record.RunningAt,
+		UnpausedAt:     unpausedAt,
+		Interrupted:    s.record.Interrupted,
+		ResumedAt:      s.record.ResumedAt,
+		FailedCanaries: s.record.FailedCanaries,
+	}
+}
+
+func (r *Reconciler) clusterFacts(s *scope) remediation.Cluster {
+	c := remediation.Cluster{
+		Initialized:   s.initialized() || ledger.Initialized(s.holder()),
+		InitializedAt: since(s.cluster, clusterv1.ClusterControlPlaneInitializedCondition, metav1.ConditionTrue),
+		ConnectedAt:   since(s.cluster, clusterv1.ClusterRemoteConnectionProbeCondition, metav1.ConditionTrue),
+		DomainStruck:  s.ledger.Domains[s.csm.Spec.FailureDomainName].ByOthers(s.csm.Name),
+	}
+	if !s.controlPlane() {
+		return c
+	}
+	r.roster.Each(s.clusterKey(), func(m *roster.Member) {
+		c.Initialized = c.Initialized || !m.JoinedAt.IsZero()
+		if m.Pool == roster.ControlPlanePool && m.Name != s.csm.Name && m.DeletedAt.IsZero() {
+			c.OtherControlPlanes++
+			c.OtherControlPlaneJoined = c.OtherControlPlaneJoined || m.IsControlPlaneMember()
+		}
+	})
+	return c
+}
+
+func (s *scope) initialized() bool {
+	return s.joined() || ptr.Deref(s.cluster.Status.Initialization.ControlPlaneInitialized, false) ||
+		conditions.IsTrue(s.cluster, clusterv1.ClusterControlPlaneInitializedCondition)
+}
+
+// addSettings finds the machine's timeout, and what its MachineHealthChecks say.
+func (r *Reconciler) addSettings(ctx context.Context, s *scope, o *remediation.Observation) error {
+	settings := remediation.Settings{
+		Machine:      timeoutOf(s.csm.Spec.Remediation),
+		Cluster:      timeoutOf(s.infra.Spec.Remediation),
+		Manager:      r.JoinTimeout,
+		ControlPlane: s.controlPlane(),
+	}
+	if text, ok := s.machine.Annotations[infrav1.JoinTimeoutAnnotation]; ok {
+		if timeout, err := remediation.ParseTimeout(text); err != nil {
+			o.Machine.Unreadable = fmt.Sprintf("annotation %s of the Machine: %v", infrav1.JoinTimeoutAnnotation, err)
+		} else {
+			settings.Annotation = &timeout
+		}
+	}
+
+	checks := &clusterv1.MachineHealthCheckList{}
+	if err := r.Client.List(ctx, checks, client.InNamespace(s.key.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing MachineHealthChecks: %w", err)
+	}
+	for i := range checks.Items {
+		check := &checks.Items[i]
+		if !selects(check, s.machine) {
+			continue
+		}
+		seconds := ptr.Deref(check.Spec.Checks.NodeStartupTimeoutSeconds, clusterv1.DefaultNodeStartupTimeoutSeconds)
+		settings.HealthChecks = append(settings.HealthChecks, time.Duration(seconds)*time.Second)
+		if check.Spec.Remediation.TemplateRef.IsDefined() {
+			o.Machine.ExternalRemediator = max(o.Machine.ExternalRemediator, check.Name)
+		}
+	}
+	o.Timeout = settings.Timeout()
+	return nil
+}
+
+func selects(check *clusterv1.MachineHealthCheck, machine *clusterv1.Machine) bool {
+	if check.Spec.ClusterName != machine.Spec.ClusterName {
+		return false
+	}
+	// Cluster API refuses a selector that does not parse.
+	selector, err := metav1.LabelSelectorAsSelector(&check.Spec.Selector)
+	return err == nil && selector.Matches(labels.Set(machine.Labels))
+}
+
+func timeoutOf(r infrav1.Remediation) *time.Duration {
+	if r.JoinTimeout == nil {
+		return nil
+	}
+	return &r.JoinTimeout.Duration
+}
+
+// since says when a condition took the given status; it is zero if the condition has another.
+func since(from conditions.Getter, conditionType string, status metav1.ConditionStatus) time.Time {
+	if c := conditions.Get(from, conditionType); c != nil && c.Status == status {
+		return c.LastTransitionTime.Time
+	}
+	return time.Time{}
+}
+
+// addPool adds the siblings, and the state of the machine in the canary slot.
+func (r *Reconciler) addPool(ctx context.Context, s *scope, o *remediation.Observation) error {
+	horizon := o.Clock.DeployedAt
+	if at := o.Pool.Streak.At; !at.IsZero() && at.Before(horizon) {
+		horizon = at
+	}
+	o.Pool.Siblings = r.roster.Siblings(s.member(), horizon)
+
+	slot := o.Pool.Streak.Slot
+	if slot == "" || slot == s.csm.Name {
+		return nil
+	}
+	holder := &infrav1.CloudStackMachine{}
+	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: s.key.Namespace, Name: slot}, holder); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	machine, err := util.GetOwnerMachine(ctx, r.Client, holder.ObjectMeta)
+	o.Pool.SlotRequested = machine != nil && !requestedAt(machine).IsZero()
+	return client.IgnoreNotFound(err)
+}

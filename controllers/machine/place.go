@@ -1,0 +1,93 @@
+package machine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/roster"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/placement"
+)
+
+// pinnedDomain names the failure domain that the machine must use, if any.
+func (s *scope) pinnedDomain() string {
+	if s.record != nil && s.record.Placed {
+		return s.machine.Spec.FailureDomain
+	}
+	return cmp.Or(s.machine.Spec.FailureDomain, s.csm.Spec.FailureDomainName)
+}
+
+// candidates lists the failure domains to try, best first. If there is none, it says why.
+func (r *Reconciler) candidates(s *scope) (names []string, whyNone string) {
+	pinned := s.pinnedDomain()
+	ready := s.ledger.ReadyDomains(s.infra, s.controlPlane() && pinned == "", nil)
+	isReady := func(name string) bool {
+		return slices.ContainsFunc(ready, func(d placement.Domain) bool { return d.Name == name })
+	}
+	switch {
+	case s.intended() && isReady(s.csm.Spec.FailureDomainName):
+		// In the same network, CloudStack refuses a second VM of one name.
+		return []string{s.csm.Spec.FailureDomainName}, ""
+	case pinned != "" && isReady(pinned):
+		return []string{pinned}, ""
+	case pinned != "":
+		return nil, s.whyNotReady(pinned)
+	case len(ready) == 0 && len(s.infra.Spec.FailureDomains) > 0:
+		return nil, s.whyNotReady(s.infra.Spec.FailureDomains[0].Name)
+	case len(ready) == 0:
+		return nil, "CloudStackCluster " + s.infra.Name + " has no failure domains"
+	}
+
+	var refusedBy string
+	if s.record != nil && s.record.NoCapacity {
+		refusedBy = s.csm.Spec.FailureDomainName
+	}
+	return r.roster.Choose(s.member(), func(fellows func(string) int) []string {
+		for i := range ready {
+			ready[i].Machines = fellows(ready[i].Name)
+		}
+		return r.policy(s).Rank(ready, refusedBy)
+	}), ""
+}
+
+func (s *scope) whyNotReady(name string) string {
+	if _, ok := s.infra.Spec.FailureDomain(name); !ok {
+		return fmt.Sprintf("Failure domain %s is not in CloudStackCluster %s", name, s.infra.Name)
+	}
+	status, _ := s.infra.Status.Domain(name)
+	return fmt.Sprintf("Failure domain %s is not ready: %s", name, cmp.Or(status.Message, "it has not been resolved yet"))
+}
+
+func (r *Reconciler) policy(s *scope) placement.Policy {
+	return placement.Policy{Cooldown: r.Cooldown, Now: s.now}
+}
+
+// steeredAway reports whether the machine's failure domain should be withheld from the control plane.
+func (r *Reconciler) steeredAway(s *scope) bool {
+	if !s.controlPlane() || s.externallyManaged() || len(s.ledger.Domains) == 0 {
+		return false
+	}
+	members := map[string]bool{}
+	r.roster.Each(s.clusterKey(), func(m *roster.Member) {
+		if m.IsControlPlaneMember() {
+			members[m.Domain] = true
+		}
+	})
+	_, avoided := r.policy(s).AvoidedByControlPlane(s.ledger.ReadyDomains(s.infra, true, members))[s.csm.Spec.FailureDomainName]
+	return avoided
+}
+
+// crowded reports whether a control plane machine has no VM because its zone is full, while its
+// replacement would go to another.
+func (r *Reconciler) crowded(s *scope) bool {
+	return s.record != nil && s.record.NoCapacity && s.instanceID() == "" && !s.intended() &&
+		s.machine.Spec.FailureDomain != "" && r.steeredAway(s)
+}
+
+// accessOf fills in the Secret's namespace.
+func (s *scope) accessOf(domain infrav1.FailureDomain) infrav1.Access {
+	access := domain.Access
+	access.ACSEndpoint.Namespace = cmp.Or(access.ACSEndpoint.Namespace, s.key.Namespace)
+	return access
+}

@@ -1,0 +1,189 @@
+// Package machine reconciles CloudStackMachines: it deploys a VM for each, reports on it, has the
+// machine replaced if it never joins, and destroys the VM at the end.
+package machine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/cluster-api/util/paused"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/metrics"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/nodes"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/poller"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/roster"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=cloudstackmachines,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=cloudstackmachines/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=cloudstackclusters,verbs=get;list;watch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters;machines;machinehealthchecks,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// Credentials hands out CloudStack clients for the clusters of a namespace.
+type Credentials interface {
+	Connect(ctx context.Context, namespace string, access infrav1.Access) (cloud.Client, error)
+	// Protect makes the Secret outlive what is created with it.
+	Protect(ctx context.Context, namespace string, access infrav1.Access) error
+}
+
+// Options are the operator's settings.
+type Options struct {
+	// JoinTimeout is nil unless the operator set one.
+	JoinTimeout *time.Duration
+	// DryRun reports every verdict and acts on none.
+	DryRun bool
+	// PollInterval is the time between reads of VMs at rest.
+	PollInterval time.Duration
+	// GoneAfter is how long a VM must stay absent to count as gone.
+	GoneAfter time.Duration
+	// Cooldown is how long a failing failure domain is avoided.
+	Cooldown time.Duration
+	// DeployGrace is how long the VM of an unanswered deploy call may take to appear.
+	DeployGrace time.Duration
+	// WatchFilterValue, if set, limits the reconciler to machines with that watch-filter label.
+	WatchFilterValue string
+}
+
+// Reconciler reconciles CloudStackMachines.
+type Reconciler struct {
+	Options
+	Client client.Client
+	// APIReader is uncached.
+	APIReader   client.Reader
+	Credentials Credentials
+	Nodes       nodes.Source
+	Recorder    events.EventRecorder
+	Clock       clock.Clock
+
+	roster   roster.Roster
+	memories memories
+	ledgers  *ledger.Store
+	metrics  *metrics.Machines
+	poller   *poller.Poller
+	lister   *nodes.Lister
+}
+
+// start sets the background readers going. They call wake with each machine that has news.
+func (r *Reconciler) start(ctx context.Context, wake func(types.NamespacedName)) {
+	r.ledgers = ledger.NewStore(r.Client, r.APIReader)
+	r.poller = poller.New(ctx, poller.Options{Interval: r.PollInterval, GoneAfter: r.GoneAfter, Clock: r.Clock}, wake)
+	r.lister = nodes.NewLister(ctx, r.Nodes, r.Clock, wake)
+}
+
+// Reconcile moves one CloudStackMachine a step on.
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	csm := &infrav1.CloudStackMachine{}
+	if err := r.Client.Get(ctx, req.NamespacedName, csm); client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	} else if err != nil || !r.watches(csm) {
+		r.poller.Forget(req.NamespacedName)
+		r.memories.forget(req.NamespacedName)
+		return ctrl.Result{}, nil
+	}
+	memory := r.memories.of(csm)
+	if memory.isAheadOf(csm) {
+		// The cache lacks our last write, whose event is on its way.
+		return ctrl.Result{}, nil
+	}
+	s, err := r.load(ctx, csm, memory)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	isPaused, written, err := paused.EnsurePausedCondition(ctx, r.Client, s.cluster, csm)
+	if err != nil || written {
+		return ctrl.Result{}, err
+	}
+
+	if isPaused {
+		err = r.reconcilePaused(ctx, s)
+	} else {
+		err = r.reconcile(ctx, s)
+	}
+	if !apierrors.IsConflict(err) {
+		err = errors.Join(err, r.save(ctx, s))
+	}
+	if apierrors.IsConflict(err) {
+		return ctrl.Result{RequeueAfter: time.Second}, nil
+	}
+	if err != nil || s.wakeAt.IsZero() {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{RequeueAfter: max(time.Millisecond, s.wakeAt.Sub(r.Clock.Now()))}, nil
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, s *scope) error {
+	if s.recordErr != nil {
+		s.report(infrav1.InvalidAnnotationReason, s.recordErr.Error())
+		return r.withdraw(ctx, s)
+	}
+	if s.deleting() {
+		if err := r.recordReplacement(ctx, s); err != nil {
+			return err
+		}
+	}
+	if !s.csm.DeletionTimestamp.IsZero() {
+		r.retryOn(ctx, s, r.reconcileDelete(ctx, s))
+		return nil
+	}
+	if reason, message := s.missingOwner(); reason != "" {
+		ctrl.LoggerFrom(ctx).V(2).Info(message)
+		if s.instanceID() == "" {
+			s.report(reason, message)
+		}
+		return nil
+	}
+
+	r.retryOn(ctx, s, r.ensureInstance(ctx, s))
+	if apierrors.IsConflict(s.err) {
+		return s.err
+	}
+	s.reportSpec()
+	if err := r.latchJoin(ctx, s); err != nil {
+		return err
+	}
+	if s.instanceID() != "" && !r.observe(ctx, s) {
+		return nil
+	}
+	return r.remediate(ctx, s)
+}
+
+func (r *Reconciler) ensureInstance(ctx context.Context, s *scope) error {
+	switch {
+	case s.instanceID() == "":
+		return r.provision(ctx, s)
+	case s.record == nil:
+		return r.takeOver(ctx, s)
+	}
+	s.holdFinalizer()
+	s.setInstanceID(s.instanceID())
+	return nil
+}
+
+// reconcilePaused only takes back a request, lest the owner act on it after a join during the pause.
+func (r *Reconciler) reconcilePaused(ctx context.Context, s *scope) error {
+	r.poller.Forget(s.key)
+	s.paused = true
+	if s.deleting() || s.machine == nil {
+		return nil
+	}
+	if err := r.withdraw(ctx, s); err != nil {
+		return err
+	}
+	s.reportPaused()
+	return nil
+}
+
+// now has the precision of what is stored.
+func (r *Reconciler) now() time.Time { return r.Clock.Now().UTC().Truncate(time.Millisecond) }

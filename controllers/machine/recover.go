@@ -1,0 +1,58 @@
+package machine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// missesToConfirm keeps one empty listing from counting as absence.
+const missesToConfirm = 2
+
+// recoverInstance looks for the VM of a deploy call whose answer was lost, and adopts it. It reports
+// the VM absent only once the call has had its grace period to take effect.
+func (r *Reconciler) recoverInstance(ctx context.Context, s *scope) (absent bool, err error) {
+	client, err := r.connectOwner(ctx, s)
+	if err != nil {
+		return false, err
+	}
+	vms, err := client.InstancesByName(ctx, s.record.Name)
+	if err != nil {
+		return false, fmt.Errorf("looking for VM %s: %w", s.record.Name, err)
+	}
+	vms = slices.DeleteFunc(vms, func(vm cloud.Instance) bool { return !bornOf(s.record, vm) })
+	if len(vms) > 1 {
+		return false, fmt.Errorf("%w: VMs %s and %s could both be this machine's; destroy one", cloud.ErrAmbiguous, min(vms[0].ID, vms[1].ID), max(vms[0].ID, vms[1].ID))
+	}
+	if len(vms) == 1 {
+		ctrl.LoggerFrom(ctx).Info("Found the VM of an unanswered deploy call", "instanceID", vms[0].ID)
+		return false, r.own(ctx, s, vms[0].ID, vms[0].JobID)
+	}
+
+	graceEnds := s.record.IntentAt.Add(r.DeployGrace)
+	if !s.now.Before(graceEnds) {
+		s.memory.misses++
+	}
+	if s.memory.misses >= missesToConfirm {
+		return true, nil
+	}
+	s.report(infrav1.DeployUnconfirmedReason, "The call to deploy VM "+s.record.Name+" got no answer; waiting to see whether the VM appears")
+	s.wakeBy(graceEnds)
+	s.wakeBy(s.now.Add(min(max(time.Second, s.now.Sub(s.record.IntentAt)), max(time.Second, graceEnds.Sub(s.now)))))
+	return false, nil
+}
+
+// bornOf reports whether the recorded deploy call made this VM. A name alone proves nothing.
+func bornOf(record *infrav1.InstanceRecord, vm cloud.Instance) bool {
+	// A failed deployment may have given its NICs back.
+	onNetwork := len(vm.NICs) > 0 && vm.NICs[0].NetworkID == record.NetworkID || len(vm.NICs) == 0 && vm.State == cloud.StateError
+	owner := vm.Tags[infrav1.ClusterTag]
+	return vm.Name == record.Name && vm.DisplayName == record.DisplayName && vm.ZoneID == record.ZoneID && onNetwork &&
+		!slices.Contains(record.Namesakes, vm.ID) && (owner == "" || owner == record.ClusterID)
+}

@@ -1,0 +1,72 @@
+package machine
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"regexp"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/failure"
+)
+
+const ignitionFormat = "ignition"
+
+// CloudStack's metadata has neither of these, so the provider fills them in.
+var (
+	hostnamePlaceholder = regexp.MustCompile(`\{\{\s*ds\.meta_data\.hostname\s*\}\}`)
+	domainPlaceholder   = regexp.MustCompile(`\{\{\s*ds\.meta_data\.failuredomain\s*\}\}|ds\.meta_data\.failuredomain`)
+)
+
+// A gzip.Writer allocates most of a megabyte.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+// userData reads the bootstrap data uncached, so that no informer holds a cluster's keys.
+func (r *Reconciler) userData(ctx context.Context, s *scope, domain string) ([]byte, error) {
+	key := types.NamespacedName{Namespace: s.key.Namespace, Name: *s.machine.Spec.Bootstrap.DataSecretName}
+	secret := &corev1.Secret{}
+	if err := r.APIReader.Get(ctx, key, secret); err != nil {
+		return nil, fmt.Errorf("reading bootstrap Secret %s: %w", key, err)
+	}
+	data, ok := secret.Data["value"]
+	if !ok {
+		return nil, failure.Invalid(fmt.Sprintf("bootstrap Secret %s has no key \"value\"", key))
+	}
+	data = substitute(data, hostname(s.machine.Name, s.csm.Name), domain)
+	if ptr.Deref(s.csm.Spec.UncompressedUserData, false) || string(secret.Data["format"]) == ignitionFormat {
+		return data, nil
+	}
+	return compress(data)
+}
+
+// hostname is the Machine's name, unless that is too long for the Node's hostname label.
+func hostname(machine, csm string) string {
+	if len(machine) > validation.DNS1123LabelMaxLength {
+		return instanceName(csm)
+	}
+	return machine
+}
+
+// substitute fills in the hostname last, so that a machine's name is never read as a placeholder.
+func substitute(data []byte, hostname, domain string) []byte {
+	data = domainPlaceholder.ReplaceAllLiteral(data, []byte(domain))
+	return hostnamePlaceholder.ReplaceAllLiteral(data, []byte(hostname))
+}
+
+func compress(data []byte) ([]byte, error) {
+	var out bytes.Buffer
+	writer := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(writer)
+	writer.Reset(&out)
+	if _, err := writer.Write(data); err != nil {
+		return nil, err
+	}
+	err := writer.Close()
+	return out.Bytes(), err
+}
