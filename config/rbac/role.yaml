@@ -25,11 +25,32 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
-  - machines
+  - machinehealthchecks
   verbs:
   - get
   - list
   - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines/status
+  verbs:
+  - patch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - kubeadmcontrolplanes
+  verbs:
+  - get
 - apiGroups:
   - events.k8s.io
   resources:
@@ -53,6 +74,7 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - cloudstackclusters
+  - cloudstackmachines
   verbs:
   - get
   - list
@@ -62,13 +84,13 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - cloudstackclusters/status
+  - cloudstackmachines/status
   - cloudstackmachinetemplates/status
   verbs:
   - patch
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
-  - cloudstackmachines
   - cloudstackmachinetemplates
   verbs:
   - get

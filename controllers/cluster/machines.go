@@ -23,6 +23,7 @@ type machine struct {
 	name     string
 	domain   string
 	deleting bool
+	joined   bool
 	// networkID is empty until the machine has a record.
 	networkID string
 }
@@ -58,7 +59,7 @@ func (r *Reconciler) listMachines(ctx context.Context, reader client.Reader, s *
 		item := &list.Items[i]
 		machines[i] = machine{
 			Member: provision.Member{InstanceID: item.Spec.InstanceID, Running: running(item), ControlPlane: r.isControlPlane(ctx, item)},
-			name:   item.Name, domain: item.Spec.FailureDomainName, deleting: deleting(item),
+			name:   item.Name, domain: item.Spec.FailureDomainName, deleting: deleting(item), joined: !item.JoinedAt().IsZero(),
 		}
 		// With a damaged record, the name of the domain still places the machine.
 		if record, _ := item.InstanceRecord(); record != nil {

@@ -44,6 +44,8 @@ type Reconciler struct {
 	WatchFilterValue string
 	// SyncKubernetesService is --enable-cloudstack-cks-sync.
 	SyncKubernetesService bool
+	// Cooldown is how long a failing failure domain is avoided.
+	Cooldown time.Duration
 
 	memories memories
 }
@@ -135,7 +137,7 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (ctrl.Result, erro
 		wait = min(wait, s.memory.kubernetes.wait(r.Clock))
 	}
 	publishFailureDomains(s.cluster, s.record.Published)
-	return ctrl.Result{RequeueAfter: wait}, r.close(ctx, s)
+	return ctrl.Result{RequeueAfter: r.steer(s, wait)}, r.close(ctx, s)
 }
 
 func (r *Reconciler) manages(cluster *infrav1.CloudStackCluster) bool {

@@ -75,7 +75,7 @@ func (r *Reconciler) machineChanged(ctx context.Context) predicate.Predicate {
 				return false
 			}
 			changed := before.Spec.InstanceID != after.Spec.InstanceID || running(before) != running(after) ||
-				deleting(before) != deleting(after) || !maps.Equal(before.Labels, after.Labels)
+				deleting(before) != deleting(after) || !before.JoinedAt().Equal(after.JoinedAt()) || !maps.Equal(before.Labels, after.Labels)
 			return changed && listed(after)
 		},
 	}

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"time"
+
 	"sigs.k8s.io/cluster-api/util/annotations"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
@@ -22,4 +24,10 @@ func (l *Ledger) ReadyDomains(infra *infrav1.CloudStackCluster, controlPlane boo
 		}
 	}
 	return domains
+}
+
+// Avoided says which domains get no new workers and which no new control plane machines, and until when.
+func (l *Ledger) Avoided(infra *infrav1.CloudStackCluster, members map[string]bool, cooldown time.Duration, now time.Time) (workers, controlPlane map[string]time.Time) {
+	policy := placement.Policy{Cooldown: cooldown, Now: now}
+	return policy.AvoidedByWorkers(l.ReadyDomains(infra, false, nil)), policy.AvoidedByControlPlane(l.ReadyDomains(infra, true, members))
 }

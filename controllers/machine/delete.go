@@ -46,8 +46,7 @@ func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) error {
 			return err
 		}
 	}
-	s.dropFinalizers(infrav1.MachineFinalizer)
-	s.dropFinalizers(capcFinalizers...)
+	s.dropFinalizers()
 	return nil
 }
 

@@ -25,6 +25,9 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) error {
 		if absent, err := r.recoverInstance(ctx, s); err != nil || !absent {
 			return err
 		}
+		if err := r.editLedger(ctx, s, r.strike(s)); err != nil {
+			return err
+		}
 	}
 	if s.deleting() || !r.mayDeploy(s) {
 		return nil

@@ -25,8 +25,9 @@ func (r *Reconciler) candidates(s *scope) (names []string, whyNone string) {
 	isReady := func(name string) bool {
 		return slices.ContainsFunc(ready, func(d placement.Domain) bool { return d.Name == name })
 	}
+	_, avoided := r.policy(s).AvoidedByWorkers(ready)[s.csm.Spec.FailureDomainName]
 	switch {
-	case s.intended() && isReady(s.csm.Spec.FailureDomainName):
+	case s.intended() && isReady(s.csm.Spec.FailureDomainName) && !avoided:
 		// In the same network, CloudStack refuses a second VM of one name.
 		return []string{s.csm.Spec.FailureDomainName}, ""
 	case pinned != "" && isReady(pinned):
@@ -74,8 +75,8 @@ func (r *Reconciler) steeredAway(s *scope) bool {
 			members[m.Domain] = true
 		}
 	})
-	_, avoided := r.policy(s).AvoidedByControlPlane(s.ledger.ReadyDomains(s.infra, true, members))[s.csm.Spec.FailureDomainName]
-	return avoided
+	_, avoided := s.ledger.Avoided(s.infra, members, r.Cooldown, s.now)
+	return !avoided[s.csm.Spec.FailureDomainName].IsZero()
 }
 
 // crowded reports whether a control plane machine has no VM because its zone is full, while its

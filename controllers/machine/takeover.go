@@ -13,27 +13,21 @@ import (
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/failure"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/identity"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/takeover"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
 )
-
-// capcFinalizers are those that CAPC puts on a CloudStackMachine.
-var capcFinalizers = []string{
-	"cloudstackmachine.infrastructure.cluster.x-k8s.io",
-	"cksMachine.infrastructure.cluster.x-k8s.io",
-}
 
 // holdFinalizer puts ours in the place of CAPC's. A deleting object takes no new one, so it keeps theirs.
 func (s *scope) holdFinalizer() {
 	if s.csm.DeletionTimestamp.IsZero() {
-		s.dropFinalizers(capcFinalizers...)
+		s.csm.Finalizers = slices.DeleteFunc(s.csm.Finalizers, takeover.IsFinalizer)
 		controllerutil.AddFinalizer(s.csm, infrav1.MachineFinalizer)
 	}
 }
 
-func (s *scope) dropFinalizers(names ...string) {
-	for _, name := range names {
-		controllerutil.RemoveFinalizer(s.csm, name)
-	}
+func (s *scope) dropFinalizers() {
+	s.csm.Finalizers = slices.DeleteFunc(s.csm.Finalizers, takeover.IsFinalizer)
+	controllerutil.RemoveFinalizer(s.csm, infrav1.MachineFinalizer)
 }
 
 // takeOver writes a record for a machine that has a VM and none, as CAPC leaves them. The VM is
