@@ -1,0 +1,169 @@
+// Package check looks up in CloudStack all that a plan names. It only reads.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/cmd/clusterctl-cloudstack/internal/manifest"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/cmd/clusterctl-cloudstack/internal/plan"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+)
+
+// The kinds of finding beside cloud.Kind.
+const (
+	kindManifest    = "manifest"
+	kindCredentials = "credentials"
+	kindEndpoint    = "endpoint"
+	kindQuota       = "quota"
+)
+
+// reader is the part of cloud.Client that a check may use.
+type reader interface {
+	cloud.Catalog
+	cloud.Inventory
+	Identity() cloud.Identity
+	NetworksByName(ctx context.Context, zoneID, name string) ([]cloud.Network, error)
+	VPCByID(ctx context.Context, id string) (cloud.VPC, error)
+	VPCsByName(ctx context.Context, zoneID, name string) ([]cloud.VPC, error)
+	AffinityGroup(ctx context.Context, ref cloud.Ref) (cloud.AffinityGroup, error)
+}
+
+type checker struct {
+	store     *plan.Store
+	connector cloud.Connector
+	report    Report
+	demands   []*demand
+}
+
+// Run checks every cluster of the manifest.
+func Run(ctx context.Context, store *plan.Store, connector cloud.Connector) Report {
+	c := &checker{store: store, connector: connector}
+	planned := plan.New(ctx, store)
+	for _, fault := range planned.Faults {
+		c.report.addError(Finding{Status: Problem, Kind: kindManifest}, fault)
+	}
+	for _, gap := range planned.Gaps {
+		c.report.addError(Finding{Status: Warning, Kind: kindManifest}, gap)
+	}
+	if len(planned.Clusters)+len(planned.Faults) == 0 {
+		c.report.add(Finding{Status: Problem, Kind: kindManifest, Message: "nothing was checked: the manifest needs a CloudStackCluster, or a Cluster that leads to one"})
+	}
+	for _, cluster := range planned.Clusters {
+		c.checkCluster(ctx, cluster)
+	}
+	for _, demand := range c.demands {
+		demand.check(ctx)
+	}
+	return c.report
+}
+
+func (c *checker) checkCluster(ctx context.Context, cluster *plan.Cluster) {
+	whole := scope{report: &c.report, cluster: cluster}
+	var names []string
+	for i, domain := range cluster.Spec.FailureDomains {
+		if domain.Name == "" || slices.Contains(names, domain.Name) {
+			whole.say(Problem, kindManifest, cluster.Locate(fmt.Sprintf("failureDomains[%d].name", i)), "each failure domain needs a name of its own")
+		}
+		names = append(names, domain.Name)
+	}
+	if len(names) == 0 {
+		whole.say(Problem, kindManifest, cluster.Locate("failureDomains"), "at least one failure domain is required")
+		return
+	}
+	for _, pool := range cluster.Pools {
+		if pinned := pool.FailureDomain; pinned.Value != "" && !slices.Contains(names, pinned.Value) {
+			finding := whole.finding(Problem, kindManifest, pinned.Location, fmt.Sprintf("the cluster has no failure domain %q", pinned.Value))
+			finding.Suggestions = nearest(pinned.Value, names)
+			c.report.add(finding)
+		}
+	}
+
+	mayBalance := false
+	for i := range cluster.Spec.FailureDomains {
+		mayBalance = c.checkDomain(ctx, cluster, i) || mayBalance
+	}
+	enabled := ptr.Deref(ptr.Deref(cluster.Spec.APIServerLoadBalancer, infrav1.APIServerLoadBalancer{}).Enabled, true)
+	if cluster.Spec.ControlPlaneEndpoint.Host == "" && (!mayBalance || !enabled) {
+		whole.say(Problem, kindEndpoint, cluster.Locate("controlPlaneEndpoint.host"),
+			"controlPlaneEndpoint.host is needed: an address is allocated only for a load balancer, on an isolated network or VPC tier with NAT")
+	}
+}
+
+// checkDomain gives false only if it has shown that the domain cannot carry a load balancer.
+func (c *checker) checkDomain(ctx context.Context, cluster *plan.Cluster, index int) (mayBalance bool) {
+	spec := cluster.Spec.FailureDomains[index]
+	d := &domain{scope: scope{&c.report, cluster, spec.Name}, spec: spec, path: fmt.Sprintf("failureDomains[%d].", index)}
+	if d.cloud = c.connect(ctx, d); d.cloud == nil {
+		return true
+	}
+	ref := cloud.Ref{ID: spec.Zone.ID, Name: spec.Zone.Name}
+	zone, err := d.cloud.Zone(ctx, ref)
+	if !d.resolved(ctx, cloud.KindZone, ref, d.locate("zone"), cloud.Ref(zone), err) {
+		return true
+	}
+	d.zoneID, d.demand = zone.ID, c.demandOf(d)
+
+	mayBalance = d.checkNetwork(ctx)
+	for _, pool := range cluster.Pools {
+		if pinned := pool.FailureDomain.Value; pinned == spec.Name {
+			d.checkPool(ctx, pool, pool.Replicas)
+		} else if domains := int64(len(cluster.Spec.FailureDomains)); pinned == "" {
+			// Machines are spread evenly, and the first domains take the remainder.
+			d.checkPool(ctx, pool, (pool.Replicas+domains-1-int64(index))/domains)
+		}
+	}
+	return mayBalance
+}
+
+// connect gives nil after reporting why it failed.
+func (c *checker) connect(ctx context.Context, d *domain) reader {
+	access := d.spec.Access
+	namespace, name := cmp.Or(access.ACSEndpoint.Namespace, d.cluster.Namespace), access.ACSEndpoint.Name
+	data, at, err := c.store.Secret(ctx, namespace, name, d.cluster.Locate(d.path+"acsEndpoint.name"))
+	if err != nil {
+		c.report.addError(d.finding(Problem, kindCredentials, at, ""), err)
+		return nil
+	}
+	secret := "Secret " + namespace + "/" + name
+	credentials, warnings, err := cloud.ParseCredentials(data)
+	if err != nil {
+		d.say(Problem, kindCredentials, at, "%s: %v", secret, err)
+		return nil
+	}
+	for _, warning := range warnings {
+		d.say(Warning, kindCredentials, at, "%s: %s", secret, warning)
+	}
+	client, err := c.connector.Connect(ctx, credentials, cloud.Owner{Account: access.Account, Domain: access.Domain, Project: access.Project})
+	if err != nil {
+		if errors.Is(err, cloud.ErrNotFound) || errors.Is(err, cloud.ErrAmbiguous) {
+			at = d.cluster.Locate(strings.TrimSuffix(d.path, "."))
+		}
+		d.say(Problem, kindCredentials, at, "%s: %v", secret, err)
+		return nil
+	}
+	d.say(OK, kindCredentials, at, "%s is accepted by %s", secret, credentials.URL)
+	return client
+}
+
+// scope is what findings are about: a cluster, or one of its failure domains.
+type scope struct {
+	report  *Report
+	cluster *plan.Cluster
+	name    string
+}
+
+func (s scope) finding(status Status, kind string, at manifest.Location, message string) Finding {
+	return Finding{Status: status, Cluster: s.cluster.Namespace + "/" + s.cluster.Name, FailureDomain: s.name, Kind: kind, Message: message, Location: at}
+}
+
+func (s scope) say(status Status, kind string, at manifest.Location, format string, args ...any) {
+	s.report.add(s.finding(status, kind, at, fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,74 @@
+package check
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/cmd/clusterctl-cloudstack/internal/plan"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/size"
+)
+
+// checkPool checks a pool's spec in the domain, and counts the machines that it would have there.
+func (d *domain) checkPool(ctx context.Context, pool plan.Pool, machines int64) {
+	spec, each := pool.Spec, needs{cloud.LimitInstances: 1, cloud.LimitVolumes: 1}
+
+	offering, err := d.cloud.ServiceOffering(ctx, d.zoneID, cloud.Ref(spec.Offering))
+	if d.resolved(ctx, cloud.KindServiceOffering, cloud.Ref(spec.Offering), pool.Locate("offering.name"), cloud.Ref{ID: offering.ID, Name: offering.Name}, err) {
+		vm, err := size.Of(offering, spec.Details)
+		if err != nil {
+			d.say(Problem, string(cloud.KindServiceOffering), pool.Locate("details"), "%v", err)
+		}
+		each[cloud.LimitCPUs], each[cloud.LimitMemoryMiB] = vm.CPUs, vm.MemoryMiB
+	}
+
+	image, err := d.cloud.Template(ctx, d.zoneID, cloud.Ref(spec.Template))
+	d.resolved(ctx, cloud.KindTemplate, cloud.Ref(spec.Template), pool.Locate("template.name"), cloud.Ref{ID: image.ID, Name: image.Name}, err)
+
+	if spec.DiskOffering.IsSet() {
+		each[cloud.LimitVolumes]++
+		each[cloud.LimitStorageGiB] = d.checkDisk(ctx, pool)
+	}
+	if spec.SSHKey != "" {
+		key, err := d.cloud.KeyPair(ctx, spec.SSHKey)
+		d.resolved(ctx, cloud.KindKeyPair, cloud.Ref{Name: spec.SSHKey}, pool.Locate("sshKey"), cloud.Ref{Name: key.Name}, err)
+	}
+	for i, id := range spec.AffinityGroupIDs {
+		group, err := d.cloud.AffinityGroup(ctx, cloud.Ref{ID: id})
+		d.resolved(ctx, cloud.KindAffinityGroup, cloud.Ref{ID: id}, pool.Locate(fmt.Sprintf("affinityGroupIDs[%d]", i)), cloud.Ref{ID: group.ID, Name: group.Name}, err)
+	}
+	d.checkNICs(ctx, pool)
+	d.demand.add(each, machines)
+}
+
+func (d *domain) checkDisk(ctx context.Context, pool plan.Pool) (sizeGiB int64) {
+	spec, ref := pool.Spec.DiskOffering, cloud.Ref(pool.Spec.DiskOffering.ResourceReference)
+	offering, err := d.cloud.DiskOffering(ctx, d.zoneID, ref)
+	if !d.resolved(ctx, cloud.KindDiskOffering, ref, pool.Locate("diskOffering.name"), cloud.Ref{ID: offering.ID, Name: offering.Name}, err) {
+		return 0
+	}
+	switch at := pool.Locate("diskOffering.customSizeInGB"); {
+	case offering.Custom && spec.CustomSizeInGB <= 0:
+		d.say(Problem, string(cloud.KindDiskOffering), at, "disk offering %q is custom, so it needs customSizeInGB", offering.Name)
+	case offering.Custom:
+		return spec.CustomSizeInGB
+	case spec.CustomSizeInGB != 0:
+		d.say(Problem, string(cloud.KindDiskOffering), at, "disk offering %q is fixed at %d GiB, so it takes no customSizeInGB", offering.Name, offering.SizeGiB)
+	}
+	return offering.SizeGiB
+}
+
+func (d *domain) checkNICs(ctx context.Context, pool plan.Pool) {
+	own := d.spec.Zone.Network
+	for i, nic := range pool.Spec.Networks {
+		ref, at := cloud.Ref{ID: nic.ID, Name: nic.Name}, pool.Locate(fmt.Sprintf("networks[%d].name", i))
+		// The domain's own network has been checked, and need not exist yet.
+		if i == 0 && nic.ID == "" && (nic.Name == "" || nic.Name == own.Name) {
+			continue
+		}
+		found, err := d.cloud.Network(ctx, d.zoneID, ref)
+		if d.resolved(ctx, cloud.KindNetwork, ref, at, cloud.Ref{ID: found.ID, Name: found.Name}, err) && i == 0 && found.ID != d.network.ID {
+			d.say(Problem, string(cloud.KindNetwork), at, "the first of networks must be the failure domain's own, not %q", found.Name)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package check
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/cmd/clusterctl-cloudstack/internal/manifest"
+)
+
+// Status is the outcome of one check.
+type Status string
+
+// Only a Problem fails the check.
+const (
+	OK      Status = "ok"
+	Create  Status = "create"
+	Warning Status = "warning"
+	Problem Status = "problem"
+)
+
+// Finding is one line of the report.
+type Finding struct {
+	Status        Status `json:"status"`
+	Cluster       string `json:"cluster,omitempty"`
+	FailureDomain string `json:"failureDomain,omitempty"`
+	Kind          string `json:"kind"`
+	Name          string `json:"name,omitempty"`
+	ID            string `json:"id,omitempty"`
+	Message       string `json:"message"`
+	// Suggestions are names near one that matched nothing.
+	Suggestions []string `json:"suggestions,omitempty"`
+	manifest.Location
+}
+
+// Report lists the findings in the manifest's order.
+type Report struct {
+	Problems int       `json:"problems"`
+	Warnings int       `json:"warnings"`
+	Findings []Finding `json:"findings"`
+}
+
+// add drops a repeat. What is right is said once, and what is wrong once for each place to mend.
+func (r *Report) add(finding Finding) {
+	if slices.ContainsFunc(r.Findings, func(f Finding) bool {
+		return f.Cluster == finding.Cluster && f.FailureDomain == finding.FailureDomain && f.Message == finding.Message &&
+			(f.Status == OK || f.Location == finding.Location)
+	}) {
+		return
+	}
+	r.Findings = append(r.Findings, finding)
+	switch finding.Status {
+	case Problem:
+		r.Problems++
+	case Warning:
+		r.Warnings++
+	}
+}
+
+// addError fills in a finding from an error, or from each of several faults in the manifest.
+func (r *Report) addError(finding Finding, err error) {
+	located, ok := errors.AsType[*manifest.Error](err)
+	if !ok {
+		finding.Message = err.Error()
+		r.add(finding)
+	} else if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only a join at the top is a list of faults.
+		for _, each := range joined.Unwrap() {
+			r.addError(finding, each)
+		}
+	} else {
+		finding.Location, finding.Message = located.Location, located.Message
+		r.add(finding)
+	}
+}

@@ -1,0 +1,174 @@
+// Package plan works out which clusters and machines a manifest asks for.
+package plan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/cmd/clusterctl-cloudstack/internal/manifest"
+)
+
+// Plan is what a manifest asks of CloudStack.
+type Plan struct {
+	Clusters []*Cluster
+	// Faults would stop the manifest from working.
+	Faults []error
+	// Gaps say what could not be planned, though it may be right.
+	Gaps []error
+}
+
+// Cluster is a CloudStackCluster and its machines.
+type Cluster struct {
+	Namespace, Name string
+	Spec            infrav1.CloudStackClusterSpec
+	Pools           []Pool
+	Source
+}
+
+// Pool is a number of like machines.
+type Pool struct {
+	Spec     infrav1.CloudStackMachineSpec
+	Replicas int64
+	// FailureDomain is empty if the machines may be in any.
+	FailureDomain Value
+	Source
+}
+
+// Value is a field and where it stands.
+type Value struct {
+	Value    string
+	Location manifest.Location
+}
+
+// Source is the text behind a spec.
+type Source struct{ object *manifest.Object }
+
+// Locate finds a field of the spec.
+func (s Source) Locate(path string) manifest.Location {
+	if strings.HasSuffix(s.object.Kind, "Template") {
+		return s.object.Locate("spec.template.spec." + path)
+	}
+	return s.object.Locate("spec." + path)
+}
+
+type planner struct {
+	Plan
+	store *Store
+	// clusters has nil for a Cluster that is faulty or another provider's.
+	clusters map[key]*Cluster
+}
+
+// New follows the references between the manifest's objects.
+func New(ctx context.Context, store *Store) Plan {
+	p := &planner{store: store, clusters: map[key]*Cluster{}}
+	for _, object := range store.all(clusterKind) {
+		p.cluster(ctx, object.Namespace, object.Name, object.Locate(""))
+	}
+	for _, object := range store.all(cloudClusterKind) {
+		if !store.used[object] {
+			p.note(p.addLoneCluster(ctx, object))
+		}
+	}
+	for _, object := range store.all(machineDeploymentKind, machineSetKind, machineKind) {
+		p.note(p.addWorkers(ctx, object))
+	}
+	p.addUnused(ctx)
+	return p.Plan
+}
+
+func (p *planner) note(fault error) {
+	if fault != nil {
+		p.Faults = append(p.Faults, fault)
+	}
+}
+
+// cluster plans a Cluster once. It gives nil if that failed, or the Cluster is another provider's.
+func (p *planner) cluster(ctx context.Context, namespace, name string, from manifest.Location) *Cluster {
+	wanted := key{clusterKind.GroupKind(), namespace, name}
+	if _, known := p.clusters[wanted]; !known {
+		p.clusters[wanted] = nil
+		object, err := p.store.get(ctx, clusterKind, namespace, name, from)
+		if err == nil {
+			err = p.addCluster(ctx, object)
+		}
+		p.note(err)
+	}
+	return p.clusters[wanted]
+}
+
+// add makes a cluster of a CloudStackCluster or its patched template.
+func (p *planner) add(name, namespace string, object *manifest.Object) (*Cluster, error) {
+	plain, template := &infrav1.CloudStackCluster{}, &infrav1.CloudStackClusterTemplate{}
+	into, spec := runtime.Object(plain), &plain.Spec
+	if object.Kind == clusterTemplateKind.Kind {
+		into, spec = template, &template.Spec.Template.Spec
+	}
+	if err := object.DecodeStrict(into); err != nil {
+		return nil, err
+	}
+	cluster := &Cluster{Namespace: namespace, Name: name, Spec: *spec, Source: Source{object}}
+	p.Clusters = append(p.Clusters, cluster)
+	p.clusters[key{clusterKind.GroupKind(), namespace, name}] = cluster
+	return cluster, nil
+}
+
+func (p *planner) addLoneCluster(ctx context.Context, object *manifest.Object) error {
+	if _, err := p.store.get(ctx, cloudClusterKind, object.Namespace, object.Name, object.Locate("")); err != nil {
+		return err
+	}
+	_, err := p.add(cmp.Or(object.Labels[clusterv1.ClusterNameLabel], object.Name), object.Namespace, object)
+	return err
+}
+
+// addPool makes a pool of a CloudStackMachine or a template of them.
+func (c *Cluster) addPool(object *manifest.Object, replicas *int32, domain Value) error {
+	plain, template := &infrav1.CloudStackMachine{}, &infrav1.CloudStackMachineTemplate{}
+	into, spec := runtime.Object(plain), &plain.Spec
+	if object.Kind == machineTemplateKind.Kind {
+		into, spec = template, &template.Spec.Template.Spec
+	}
+	if err := object.DecodeStrict(into); err != nil {
+		return err
+	}
+	pool := Pool{Spec: *spec, Replicas: int64(ptr.Deref(replicas, 1)), FailureDomain: domain, Source: Source{object}}
+	if domain.Value == "" {
+		pool.FailureDomain = Value{pool.Spec.FailureDomainName, pool.Locate("failureDomainName")}
+	}
+	c.Pools = append(c.Pools, pool)
+	return nil
+}
+
+// addUnused checks the machines and templates that no pool refers to, if their cluster is beyond doubt.
+func (p *planner) addUnused(ctx context.Context) {
+	classes := p.store.all(classKind, clusterTemplateKind)
+	for _, object := range p.store.all(cloudMachineKind, machineTemplateKind) {
+		if p.store.used[object] {
+			continue
+		}
+		near := slices.DeleteFunc(slices.Clone(p.Clusters), func(c *Cluster) bool { return c.Namespace != object.Namespace })
+		var cluster *Cluster
+		if name := object.Labels[clusterv1.ClusterNameLabel]; name != "" {
+			cluster = p.cluster(ctx, object.Namespace, name, object.Locate("metadata.labels"))
+		} else if len(near) == 1 && len(classes) == 0 {
+			cluster = near[0]
+		}
+		if cluster == nil {
+			if len(p.Faults) == 0 {
+				p.Gaps = append(p.Gaps, object.Locate("").Errorf("%s is not checked: no cluster in the manifest uses it", object))
+			}
+			continue
+		}
+		replicas := int32(0)
+		if object.Kind == cloudMachineKind.Kind {
+			replicas = 1
+		}
+		p.note(p.addReferenced(ctx, cluster, reference{Kind: object.Kind, Name: object.Name}, object.Locate(""), &replicas, Value{}))
+	}
+}
