@@ -36,9 +36,9 @@ func TestCacheForgetsWhatIsOldOrIdle(t *testing.T) {
 			return c.get(t.Context(), key, ttl, func(context.Context, func()) (int, error) { loads++; return loads, nil })
 		}
 		g.Expect(get("old", time.Minute)).To(Equal(1))
-		time.Sleep(time.Minute - 1)
+		time.Sleep(time.Minute - time.Second)
 		g.Expect(get("old", time.Minute)).To(Equal(1))
-		time.Sleep(1)
+		time.Sleep(time.Second)
 		g.Expect(get("old", time.Minute)).To(Equal(2))
 
 		for range 4 {

@@ -38,7 +38,6 @@ type site struct {
 // TestContract is what the provider expects of a CloudStack. It removes all that it creates.
 func TestContract(t *testing.T) {
 	if *live {
-		// An interrupt fails the running part, whose cleanups then run.
 		ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
 		defer stop()
 		runContract(ctx, t, liveSite(t))
@@ -99,7 +98,7 @@ func liveSite(t *testing.T) site {
 		isolatedOffering: optional("ISOLATED_NETWORK_OFFERING"), routedOffering: optional("ROUTED_NETWORK_OFFERING"),
 		vpcOffering:  optional("VPC_OFFERING"),
 		tierOffering: cmp.Or(optional("TIER_NETWORK_OFFERING"), "DefaultIsolatedNetworkOfferingForVpcNetworks"),
-		kubernetes:   optional("SYNC_WITH_ACS") == "true", poll: time.Second,
+		kubernetes:   optional("SYNC_WITH_ACS") == "true", poll: 500 * time.Millisecond,
 	}
 	if len(missing) > 0 {
 		t.Fatalf("set %s; see docs/permissions.md", strings.Join(missing, ", "))
@@ -121,7 +120,9 @@ type contract struct {
 	zoneID string
 }
 
-func runContract(ctx context.Context, t *testing.T, s site) {
+// runContract stops only between parts: a call cut short could create something without telling its ID.
+func runContract(interrupt context.Context, t *testing.T, s site) {
+	ctx := context.WithoutCancel(interrupt)
 	client, err := cloud.NewConnector(cloud.Options{}).Connect(ctx, s.credentials, s.owner)
 	if err != nil {
 		t.Fatal(err)
@@ -147,6 +148,9 @@ func runContract(ctx context.Context, t *testing.T, s site) {
 		{"routed network", s.routedOffering != "", (*contract).routedNetwork},
 		{"VPC", s.vpcOffering != "", (*contract).vpc},
 	} {
+		if interrupt.Err() != nil {
+			t.Fatal("interrupted")
+		}
 		t.Run(part.name, func(t *testing.T) {
 			if !part.offered {
 				t.Skip("its variable is not set; see docs/permissions.md")
@@ -171,10 +175,9 @@ func (c *contract) finish(id cloud.JobID, err error) error {
 // removeLater deletes a resource when the part ends, unless the part already has.
 func (c *contract) removeLater(id string, remove func(context.Context, string) (cloud.JobID, error)) {
 	c.t.Cleanup(func() {
-		ctx := context.WithoutCancel(c.ctx)
-		job, err := remove(ctx, id)
+		job, err := remove(c.ctx, id)
 		if err == nil && job != "" {
-			err = await(ctx, c.client, job, c.site.poll)
+			err = c.finish(job, nil)
 		}
 		if err != nil && !errors.Is(err, cloud.ErrNotFound) {
 			c.t.Errorf("%s is left behind: %v", id, err)
@@ -188,10 +191,6 @@ func (c *contract) created(remove func(context.Context, string) (cloud.JobID, er
 		c.t.Helper()
 		c.Expect(err).NotTo(HaveOccurred())
 		c.removeLater(id, remove)
-		c.t.Cleanup(func() {
-			// After an interrupt, the resource may not be deletable until its job has ended.
-			_ = await(context.WithoutCancel(c.ctx), c.client, job, c.site.poll)
-		})
 		c.Expect(c.finish(job, nil)).To(Succeed())
 		return id
 	}

@@ -132,6 +132,18 @@ func TestAThrottledMutationWaitsAsAsked(t *testing.T) {
 	f.Expect(failure).To(HaveField("Code", 429))
 }
 
+func TestAProxysRetryAfterIsObeyed(t *testing.T) {
+	var calls atomic.Int32
+	client := scripted(t, func(w http.ResponseWriter, r *http.Request) {
+		calls.Add(1)
+		w.Header().Set("Retry-After", "120")
+		reply(http.StatusTooManyRequests, "<html>Slow down</html>")(w, r)
+	})
+	g := NewWithT(t)
+	g.Expect(errOf(client.Instances(t.Context()))).To(failWith(cloud.ErrThrottled, "429"))
+	g.Expect(calls.Load()).To(BeEquivalentTo(1))
+}
+
 func TestClockSkewIsNamed(t *testing.T) {
 	for skew, cause := range map[time.Duration]string{time.Hour: "behind", -time.Hour: "ahead", 4 * time.Minute: "", -4 * time.Minute: ""} {
 		t.Run(skew.String(), func(t *testing.T) {

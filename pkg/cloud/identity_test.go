@@ -43,7 +43,8 @@ func TestConnectResolvesTheOwner(t *testing.T) {
 			}
 			client := must(f.connect(c.keys, c.owner))(f)
 			f.Expect(client.Identity()).To(Equal(want))
-			f.Expect(f.sim.Count("getUserKeys") > 0).To(Equal(c.borrows))
+			borrowed := f.sim.Count("getUserKeys") > 0
+			f.Expect(borrowed).To(Equal(c.borrows))
 
 			f.sim.ResetCalls()
 			f.Expect(must(f.connect(c.keys, c.owner))(f).Instances(f.ctx)).To(BeEmpty())
@@ -95,6 +96,23 @@ func TestOwnAccountAmongOthers(t *testing.T) {
 
 	keys.APIKey = "unlisted"
 	g.Expect(errOf(connector.Connect(t.Context(), keys, cloud.Owner{}))).To(failWith(cloud.ErrServer, "which account"))
+}
+
+func TestAUserWhoseKeysAreRefusedIsPassedOver(t *testing.T) {
+	f := defaultFixture(t)
+	owner := cloud.Owner{Account: simulator.OtherAccount}
+	refuseOnce := func() {
+		f.sim.Inject(simulator.Fault{
+			Times: 1, Effect: simulator.Fail(401, "unable to verify user credentials"),
+			When: func(call simulator.Call) bool { return call.Account == simulator.OtherAccount },
+		})
+	}
+	refuseOnce()
+	f.Expect(errOf(f.connect(simulator.DomainAdminAccount, owner))).To(failWith(cloud.ErrForbidden, simulator.OtherAccount, "API key access"))
+
+	f.sim.AddUser(simulator.OtherAccount, "second")
+	refuseOnce()
+	f.Expect(must(f.connect(simulator.DomainAdminAccount, owner))(f).Instances(f.ctx)).To(BeEmpty())
 }
 
 func TestOwnersOfOneCredentialNeverCross(t *testing.T) {

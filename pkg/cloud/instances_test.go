@@ -217,3 +217,17 @@ func TestOnlyAMissingVMMakesDestroyNotFound(t *testing.T) {
 	f.Expect(f.sim.Delete(simulator.KindVM, id)).To(Succeed())
 	f.Expect(f.finish(f.client.Destroy(f.ctx, id, nil, false))).To(MatchError(cloud.ErrNotFound))
 }
+
+// BenchmarkSweep includes the simulator's share of the work.
+func BenchmarkSweep(b *testing.B) {
+	const vms = 5000
+	g, sim := NewWithT(b), simulator.Start(b, simulator.Options{})
+	(&fixture{sim: sim}).addVMs(vms)
+	client := must(cloud.NewConnector(cloud.Options{}).Connect(b.Context(), credentials(sim, simulator.UserAccount), cloud.Owner{}))(g)
+	must(client.Instances(b.Context()))(g)
+	sim.ResetCalls()
+	for b.Loop() {
+		g.Expect(client.Instances(b.Context())).To(HaveLen(vms))
+	}
+	b.ReportMetric(float64(sim.Count())/float64(b.N), "calls/op")
+}
