@@ -80,13 +80,19 @@ func (p pass) reconcileEndpoint(ctx context.Context, placements []*placement) er
 		site.SourceNAT = address.Address
 	}
 	return provision.Combine(tagging, loadbalancer.Apply(ctx, session, address, loadbalancer.Spec{
-		Forwards: forwards(p.cluster),
-		Firewall: slices.Contains(guest.Services, cloud.ServiceFirewall),
-		Sources:  p.sources(),
-		Members:  members(p.machines, func(m machine) bool { return m.ControlPlane && p.onEndpointNetwork(m) }),
-		// A restore may bring the cluster back ahead of its machines.
-		KeepStrangers: !slices.ContainsFunc(p.machines, func(m machine) bool { return m.ControlPlane }),
+		Forwards:      forwards(p.cluster),
+		Firewall:      slices.Contains(guest.Services, cloud.ServiceFirewall),
+		Sources:       p.sources(),
+		Members:       members(p.machines, func(m machine) bool { return m.ControlPlane && p.onEndpointNetwork(m) }),
+		KeepStrangers: !p.knowsControlPlane(),
 	}))
+}
+
+// knowsControlPlane is false while a VM that seems not to belong in the load balancer may do so,
+// as when a restore brings the cluster back ahead of its machines.
+func (p pass) knowsControlPlane() bool {
+	return slices.ContainsFunc(p.machines, func(m machine) bool { return m.ControlPlane }) &&
+		!slices.ContainsFunc(p.machines, func(m machine) bool { return m.roleUnknown && m.InstanceID != "" })
 }
 
 // endpointSite gives a site of the load balancer's network, if there is one. One in the spec comes first.

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/loadbalancer"
@@ -210,6 +211,24 @@ func TestMembers(t *testing.T) {
 	w.Expect(c.reports(infrav1.EndpointReadyCondition, infrav1.InvalidConfigurationReason)).To(ContainSubstring(destroyed.id))
 	w.Eventually(c.backends, patience).WithArguments(6443, outsider).Should(ConsistOf(first.id), "one bad VM must not keep another out")
 	c.removeNodes(destroyed)
+
+	// A Machine made by hand bears the only control plane label.
+	byHand := c.addNode("by-hand", "a", false)
+	owner := &clusterv1.Machine{ObjectMeta: w.meta("by-hand"), Spec: clusterv1.MachineSpec{
+		ClusterName: "demo", Bootstrap: clusterv1.Bootstrap{DataSecretName: new("data")},
+		InfrastructureRef: clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: "CloudStackMachine", Name: "by-hand"},
+	}}
+	owner.Labels = map[string]string{clusterv1.MachineControlPlaneLabel: ""}
+	w.create(owner)
+	w.edit(byHand.object, func() {
+		delete(byHand.object.Labels, clusterv1.MachineSetNameLabel)
+		w.Expect(controllerutil.SetControllerReference(owner, byHand.object, scheme)).To(Succeed())
+	})
+	c.converge()
+	w.delete(owner)
+	c.converge()
+	w.Expect(c.backends(6443, outsider)).To(ConsistOf(first.id, byHand.id), "a Machine that cannot be read proves nothing")
+	c.removeNodes(byHand)
 
 	c.setState(first.object, "")
 	c.converge()

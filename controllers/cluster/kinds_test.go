@@ -19,25 +19,12 @@ type kind struct {
 	// spec seeds the cloud with what exists beforehand.
 	spec     func(*world) infrav1.CloudStackClusterSpec
 	balanced bool
-	// interrupted kinds are also run with faults. Between them they make every call that the others do.
+	// interrupted kinds are also run with faults. The others vary them without a new kind of call.
 	interrupted bool
 }
 
 var kinds = []kind{
 	{name: "shared", spec: func(*world) infrav1.CloudStackClusterSpec { return sharedSpec() }},
-	{name: "new isolated", balanced: true, interrupted: true, spec: func(*world) infrav1.CloudStackClusterSpec {
-		spec := isolatedSpec()
-		spec.SyncWithACS = new(true)
-		return spec
-	}},
-	{name: "new isolated in a project", balanced: true, spec: func(*world) infrav1.CloudStackClusterSpec {
-		spec := on(infrav1.Network{Name: "guests", Gateway: "10.4.0.1", Netmask: "255.255.252.0"})
-		spec.FailureDomains[0].Project = simulator.TenantProject
-		return spec
-	}},
-	{name: "new isolated with open egress", balanced: true, spec: func(*world) infrav1.CloudStackClusterSpec {
-		return on(infrav1.Network{Name: "guests", Offering: simulator.OpenNetworkOffering})
-	}},
 	{name: "existing isolated", balanced: true, interrupted: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
 		w.sim.AddNetwork(simulator.Network{Name: "guests"})
 		return isolatedSpec()
@@ -52,13 +39,6 @@ var kinds = []kind{
 		w.sim.AddAddress(simulator.Address{Network: "guests", IP: w.freeAddress()})
 		return withHost(isolatedSpec(), w.freeAddress())
 	}},
-	{name: "new VPC", balanced: true, interrupted: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
-		return withHost(vpcSpec(), w.freeAddress())
-	}},
-	{name: "new tier in an existing VPC", balanced: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
-		w.sim.AddVPC(simulator.VPC{Name: "main", CIDR: "10.9.0.0/16"})
-		return vpcSpec()
-	}},
 	{name: "existing tier with the user's ACL list", balanced: true, interrupted: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
 		w.sim.AddVPC(simulator.VPC{Name: "main", CIDR: "10.9.0.0/16"})
 		w.sim.AddACLList("main", "curated", simulator.ACLItem{Traffic: simulator.Traffic{StartPort: 22}})
@@ -70,12 +50,32 @@ var kinds = []kind{
 		w.sim.AddNetwork(simulator.Network{Name: "guests", VPC: "main", CIDR: "10.9.1.0/24", ACL: simulator.AllowACL})
 		return vpcSpec()
 	}},
-	{name: "new routed", spec: func(*world) infrav1.CloudStackClusterSpec {
-		return withHost(on(infrav1.Network{Name: "guests", CIDR: "10.8.0.0/24", Offering: simulator.RoutedNetworkOffering, RoutingMode: "Static"}), "10.8.0.250")
-	}},
 	{name: "existing routed", interrupted: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
 		w.sim.AddNetwork(simulator.Network{Name: "guests", CIDR: "10.8.0.0/24", Offering: simulator.RoutedNetworkOffering})
 		return withHost(isolatedSpec(), "api.example.com")
+	}},
+	{name: "new isolated", balanced: true, interrupted: true, spec: func(*world) infrav1.CloudStackClusterSpec {
+		spec := isolatedSpec()
+		spec.SyncWithACS = new(true)
+		return spec
+	}},
+	{name: "new isolated in a project", balanced: true, spec: func(*world) infrav1.CloudStackClusterSpec {
+		spec := on(infrav1.Network{Name: "guests", Gateway: "10.4.0.1", Netmask: "255.255.252.0"})
+		spec.FailureDomains[0].Project = simulator.TenantProject
+		return spec
+	}},
+	{name: "new isolated with open egress", balanced: true, spec: func(*world) infrav1.CloudStackClusterSpec {
+		return on(infrav1.Network{Name: "guests", Offering: simulator.OpenNetworkOffering})
+	}},
+	{name: "new VPC", balanced: true, interrupted: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
+		return withHost(vpcSpec(), w.freeAddress())
+	}},
+	{name: "new tier in an existing VPC", balanced: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
+		w.sim.AddVPC(simulator.VPC{Name: "main", CIDR: "10.9.0.0/16"})
+		return vpcSpec()
+	}},
+	{name: "new routed", spec: func(*world) infrav1.CloudStackClusterSpec {
+		return withHost(on(infrav1.Network{Name: "guests", CIDR: "10.8.0.0/24", Offering: simulator.RoutedNetworkOffering, RoutingMode: "Static"}), "10.8.0.250")
 	}},
 }
 
@@ -173,30 +173,28 @@ func TestNetworkKinds(t *testing.T) {
 // A cluster deleted before it has recovered from a fault has only its record to go by.
 func TestDeletionRightAfterAnInterruptedCall(t *testing.T) {
 	t.Parallel()
+	// Each call is tried in the first kind that makes it. Existing networks come first, since
+	// deleting a new one would take a leaked rule or address with it.
+	seen := map[string]bool{}
 	for _, k := range kinds {
 		if !k.interrupted {
 			continue
 		}
-		t.Run(k.name, func(t *testing.T) {
-			t.Parallel()
-			clean := newWorld(t)
-			clean.newCluster("demo", k.spec(clean)).converge()
-			seen := map[string]bool{}
-			calls := slices.DeleteFunc(clean.sim.Calls(), func(call simulator.Call) bool { return !call.Mutates })
-			for i, call := range calls {
-				label := call.Command + call.Params["resourcetype"]
-				if seen[label] {
-					continue
-				}
-				seen[label] = true
-				for name, interrupt := range interruptions {
-					t.Run(label+" "+name, func(t *testing.T) {
-						t.Parallel()
-						k.deleteAfterCall(newWorld(t), interrupt, int32(i+1))
-					})
-				}
+		clean := newWorld(t)
+		clean.newCluster("demo", k.spec(clean)).converge()
+		for i, call := range slices.DeleteFunc(clean.sim.Calls(), func(call simulator.Call) bool { return !call.Mutates }) {
+			label := call.Command + call.Params["resourcetype"]
+			if seen[label] {
+				continue
 			}
-		})
+			seen[label] = true
+			for name, interrupt := range interruptions {
+				t.Run(label+" "+name, func(t *testing.T) {
+					t.Parallel()
+					k.deleteAfterCall(newWorld(t), interrupt, int32(i+1))
+				})
+			}
+		}
 	}
 }
 

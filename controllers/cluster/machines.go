@@ -24,6 +24,8 @@ type machine struct {
 	domain   string
 	deleting bool
 	joined   bool
+	// roleUnknown is true while the Machine, which alone could say, cannot be read.
+	roleUnknown bool
 	// networkID is empty until the machine has a record.
 	networkID string
 }
@@ -57,9 +59,10 @@ func (r *Reconciler) listMachines(ctx context.Context, reader client.Reader, s *
 	machines := make([]machine, len(list.Items))
 	for i := range list.Items {
 		item := &list.Items[i]
+		controlPlane, known := r.isControlPlane(ctx, item)
 		machines[i] = machine{
-			Member: provision.Member{InstanceID: item.Spec.InstanceID, Running: running(item), ControlPlane: r.isControlPlane(ctx, item)},
-			name:   item.Name, domain: item.Spec.FailureDomainName, deleting: deleting(item), joined: !item.JoinedAt().IsZero(),
+			Member: provision.Member{InstanceID: item.Spec.InstanceID, Running: running(item), ControlPlane: controlPlane},
+			name:   item.Name, domain: item.Spec.FailureDomainName, deleting: deleting(item), roleUnknown: !known, joined: !item.JoinedAt().IsZero(),
 		}
 		// With a damaged record, the name of the domain still places the machine.
 		if record, _ := item.InstanceRecord(); record != nil {
@@ -75,13 +78,16 @@ func running(m *infrav1.CloudStackMachine) bool {
 }
 
 // isControlPlane asks the Machine if need be: only a control plane provider copies the label down.
-func (r *Reconciler) isControlPlane(ctx context.Context, m client.Object) bool {
+func (r *Reconciler) isControlPlane(ctx context.Context, m client.Object) (is, known bool) {
 	if _, labelled := m.GetLabels()[clusterv1.MachineControlPlaneLabel]; labelled {
-		return true
+		return true, true
 	}
 	if _, pooled := m.GetLabels()[clusterv1.MachineSetNameLabel]; pooled {
-		return false
+		return false, true
 	}
 	owner, err := util.GetOwnerMachine(ctx, r.Client, metav1.ObjectMeta{Namespace: m.GetNamespace(), OwnerReferences: m.GetOwnerReferences()})
-	return err == nil && owner != nil && util.IsControlPlaneMachine(owner)
+	if err != nil || owner == nil {
+		return false, false
+	}
+	return util.IsControlPlaneMachine(owner), true
 }

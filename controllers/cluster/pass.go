@@ -115,7 +115,7 @@ func (p pass) connectSite(ctx context.Context, site *holdings.Site) (*provision.
 	}
 	switch identity := session.Cloud.Identity(); {
 	case !site.Holds():
-		site.AccountID, site.ProjectID = identity.AccountID, identity.ProjectID
+		site.SetOwner(identity)
 	case site.AccountID != "" && (site.AccountID != identity.AccountID || site.ProjectID != identity.ProjectID):
 		return nil, provision.Block(infrav1.ClusterOwnerChangedReason,
 			"Secret %s/%s now acts as account %s, but the cluster's resources belong to %s; restore keys of that account",

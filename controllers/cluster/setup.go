@@ -65,7 +65,10 @@ func (r *Reconciler) enqueue(index string, value func(client.Object) string) han
 
 // machineChanged passes what may change a list of members, and every deletion, which teardown may await.
 func (r *Reconciler) machineChanged(ctx context.Context) predicate.Predicate {
-	listed := func(o client.Object) bool { return r.SyncKubernetesService || r.isControlPlane(ctx, o) }
+	listed := func(o client.Object) bool {
+		controlPlane, _ := r.isControlPlane(ctx, o)
+		return controlPlane || r.SyncKubernetesService
+	}
 	return predicate.Funcs{
 		CreateFunc: func(e event.CreateEvent) bool { return listed(e.Object) },
 		UpdateFunc: func(e event.UpdateEvent) bool {

@@ -220,11 +220,14 @@ func TestTakeoverKeepsWhatUsersAndOtherClustersRelyOn(t *testing.T) {
 
 func TestTakeoverWithKeysOfAnotherAccountCreatesNothing(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	l := newLegacy(w, "").withHelpers()
-	w.setSecret(w.keys(simulator.OtherAccount))
-	w.reconciler.SyncKubernetesService = false
-	l.change(func(infra *infrav1.CloudStackCluster) { infra.Spec.SyncWithACS = new(true) })
-	w.Expect(l.reports(infrav1.FailureDomainsReadyCondition, infrav1.NotFoundReason)).To(ContainSubstring(l.networkID))
-	w.Expect(w.mutations()).To(BeEmpty())
+	for _, withHelpers := range []bool{true, false} {
+		w := newWorld(t)
+		l := newLegacy(w, "")
+		if withHelpers {
+			l.withHelpers()
+		}
+		w.setSecret(w.keys(simulator.OtherAccount))
+		w.Expect(l.reports(infrav1.FailureDomainsReadyCondition, infrav1.NotFoundReason)).To(ContainSubstring("which the cluster uses"))
+		w.Expect(w.mutations()).To(BeEmpty())
+	}
 }

@@ -66,7 +66,7 @@ func (p pass) releaseEndpoint(ctx context.Context) error {
 	if err := p.inheritEndpoint(ctx); err != nil {
 		return err
 	}
-	if site := p.endpointSite(); site != nil && p.record.Endpoint.Address.Held() {
+	if site := p.addressHolder(); site != nil {
 		session, err := p.connectSite(ctx, site)
 		if err != nil {
 			return err
@@ -77,6 +77,20 @@ func (p pass) releaseEndpoint(ctx context.Context) error {
 	}
 	p.record.Endpoint = nil
 	return nil
+}
+
+// addressHolder gives a site that can release the endpoint's address. In a VPC the address outlives its tier.
+func (p pass) addressHolder() *holdings.Site {
+	endpoint := p.record.Endpoint
+	if endpoint == nil || !endpoint.Address.Held() {
+		return nil
+	}
+	site := p.endpointSite()
+	inVPC := slices.IndexFunc(p.record.Sites, func(s *holdings.Site) bool { return s.VPC.ID == endpoint.VPCID })
+	if site == nil && endpoint.VPCID != "" && inVPC >= 0 {
+		return p.record.Sites[inVPC]
+	}
+	return site
 }
 
 // inheritEndpoint looks for CAPC's address and rules when the cluster is deleted before a pass found them.
@@ -107,7 +121,7 @@ func (p pass) inheritEndpoint(ctx context.Context) error {
 }
 
 func (p pass) releaseSite(ctx context.Context, site *holdings.Site) error {
-	if site.Holds() && !network.HandOver(p.record, site) {
+	if site.Holds() && !p.record.HandOver(site) {
 		session, err := p.connectSite(ctx, site)
 		if err != nil {
 			return err
@@ -162,8 +176,7 @@ func (p pass) releaseRemoved(ctx context.Context, placements []*placement) error
 }
 
 func (p pass) releaseRemovedSite(ctx context.Context, placements []*placement, site *holdings.Site) error {
-	if network.HandOver(p.record, site) {
-		p.record.Drop(site)
+	if p.record.HandOver(site) {
 		return nil
 	}
 	occupies := func(m machine) bool { return m.on(site) }

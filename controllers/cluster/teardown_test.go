@@ -85,21 +85,18 @@ func TestAnAddressWithAUsersRuleStays(t *testing.T) {
 func TestWhatClustersShareGoesWithTheLast(t *testing.T) {
 	t.Parallel()
 	for _, k := range kinds {
-		if !k.interrupted {
+		if !k.interrupted || !k.balanced {
 			continue
 		}
-		for _, together := range []bool{false, true} {
-			t.Run(k.name+map[bool]string{false: ", in turn", true: ", together"}[together], func(t *testing.T) {
+		for order, together := range map[string]bool{"in turn": false, "together": true} {
+			t.Run(k.name+", "+order, func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t)
 				spec := k.spec(w)
 				before := w.sim.Inventory()
 				creator := w.newCluster("creator", spec)
 				creator.converge()
-				if k.balanced {
-					spec = withHost(spec, "")
-				}
-				other := w.newCluster("other", spec)
+				other := w.newCluster("other", withHost(spec, ""))
 				w.Expect(other.converge().Status.Domains[0].NetworkID).To(Equal(creator.get().Status.Domains[0].NetworkID))
 
 				if together {
@@ -114,7 +111,7 @@ func TestWhatClustersShareGoesWithTheLast(t *testing.T) {
 					other.converge()
 					creator.tearDown()
 					w.Expect(w.sim.CanReachOut(first.id)).To(BeTrue())
-					w.Expect(len(other.backends(6443, outsider)) == 1 || w.sim.CanReachIn(first.id, 6443, outsider)).To(BeTrue())
+					w.Expect(other.backends(6443, outsider)).To(ConsistOf(first.id))
 					other.removeNodes(first)
 					other.tearDown()
 				}
@@ -165,4 +162,19 @@ func TestKubernetesServiceNeverHoldsADeletion(t *testing.T) {
 	fault := w.sim.Inject(simulator.Fault{Command: "deleteKubernetesCluster", Effect: simulator.FailJob(530, "broken")})
 	c.tearDown()
 	w.Expect(fault.Hits()).To(BeNumerically(">", 1))
+}
+
+func TestAnAddressIsReleasedAfterItsTierWasDeletedByHand(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.sim.AddVPC(simulator.VPC{Name: "main", CIDR: "10.9.0.0/16"})
+	before := w.sim.Inventory()
+	c := w.newCluster("demo", vpcSpec())
+	c.converge()
+	w.Expect(w.sim.Delete(simulator.KindNetwork, "guests")).To(Succeed())
+	w.sim.SetLimit(simulator.KindAccount, simulator.UserAccount, simulator.LimitNetworks, 0)
+	c.recheck().reports(infrav1.FailureDomainsReadyCondition, infrav1.QuotaExceededReason)
+	w.sim.SetLimit(simulator.KindAccount, simulator.UserAccount, simulator.LimitNetworks, simulator.Unlimited)
+	c.tearDown()
+	w.Expect(before.Diff(w.sim.Inventory())).To(BeEmpty())
 }

@@ -316,6 +316,8 @@ func (s *subject) addMachine(name, domainName, instanceID string, controlPlane b
 	machine.Labels = map[string]string{clusterv1.ClusterNameLabel: s.owner.Name}
 	if controlPlane {
 		machine.Labels[clusterv1.MachineControlPlaneLabel] = ""
+	} else {
+		machine.Labels[clusterv1.MachineSetNameLabel] = "workers"
 	}
 	s.create(machine)
 	s.setState(machine, cloud.StateRunning)

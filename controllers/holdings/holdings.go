@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
 )
 
 // Record is the content of infrav1.ResourcesAnnotation.
@@ -74,6 +75,11 @@ type Site struct {
 // Serves reports whether a failure domain of a cluster in the given namespace names this site.
 func (s *Site) Serves(namespace string, domain infrav1.FailureDomain) bool {
 	return s.Access == qualified(namespace, domain.Access) && sameZone(s.Zone, references(domain.Zone))
+}
+
+// SetOwner notes whom the site's resources belong to.
+func (s *Site) SetOwner(identity cloud.Identity) {
+	s.AccountID, s.ProjectID = identity.AccountID, identity.ProjectID
 }
 
 // AddDomains notes failure domains that use the site. None is ever taken off: machines may still bear its name.
@@ -166,18 +172,50 @@ func (r *Record) Drop(site *Site) {
 	r.Sites = slices.DeleteFunc(r.Sites, func(s *Site) bool { return s == site })
 }
 
+// HandOver drops a site if another is on the same network, and so can take on its duties.
+// It reports whether it did.
+func (r *Record) HandOver(site *Site) bool {
+	i := slices.IndexFunc(r.Sites, func(heir *Site) bool { return heir != site && heir.Network.ID == site.Network.ID })
+	if i < 0 || site.Network.ID == "" {
+		return false
+	}
+	heir := r.Sites[i]
+	heir.AddDomains(site.Domains...)
+	heir.Managed = heir.Managed || site.Managed
+	heir.Network.Unmarked = heir.Network.Unmarked || site.Network.Unmarked
+	heir.VPC.Unmarked = heir.VPC.Unmarked || site.VPC.Unmarked
+	if heir.AccountID == site.AccountID && heir.ProjectID == site.ProjectID {
+		// The account has a new Secret, and the keys in the old one may be revoked.
+		for _, access := range r.accessesBesideSites() {
+			if *access == site.Access {
+				*access = heir.Access
+			}
+		}
+	}
+	r.Drop(site)
+	return true
+}
+
 // Accesses lists the credentials that releasing everything would need.
 func (r *Record) Accesses() []infrav1.Access {
 	var accesses []infrav1.Access
 	for _, site := range r.Sites {
 		accesses = append(accesses, site.Access)
 	}
+	for _, access := range r.accessesBesideSites() {
+		accesses = append(accesses, *access)
+	}
+	return accesses
+}
+
+func (r *Record) accessesBesideSites() []*infrav1.Access {
+	var accesses []*infrav1.Access
 	if r.Kubernetes != nil {
-		accesses = append(accesses, r.Kubernetes.Access)
+		accesses = append(accesses, &r.Kubernetes.Access)
 	}
 	if r.CAPC != nil {
-		for _, group := range r.CAPC.AffinityGroups {
-			accesses = append(accesses, group.Access)
+		for i := range r.CAPC.AffinityGroups {
+			accesses = append(accesses, &r.CAPC.AffinityGroups[i].Access)
 		}
 	}
 	return accesses

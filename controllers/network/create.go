@@ -27,9 +27,11 @@ func create(ctx context.Context, session *provision.Session, site *holdings.Site
 	site.Ready = false
 	// A shared network that vanishes must not come back as an isolated one. Nor is anything
 	// created in place of CAPC's network before the account is known to be the one that owned it.
-	if site.Network.ID != "" && (site.AccountID == "" || !site.Holds()) {
-		return fmt.Errorf("network %q (%s), which the cluster uses, is %w for this account", spec.Name, site.Network.ID, cloud.ErrNotFound)
+	known, unverified := site.Network.ID != "", site.AccountID == ""
+	if (known && !site.Holds()) || (unverified && (known || session.Record.Provisioned)) {
+		return fmt.Errorf("network %s, which the cluster uses, is %w for this account", cmp.Or(site.Network.ID, spec.Name), cloud.ErrNotFound)
 	}
+	site.SetOwner(session.Cloud.Identity())
 
 	request, err := Describe(ctx, session.Cloud, site.ZoneID, spec)
 	if err != nil {

@@ -52,8 +52,8 @@ func Ensure(ctx context.Context, session *provision.Session, site *holdings.Site
 		return cloud.Network{}, create(ctx, session, site, spec.Network)
 	}
 
-	identity := session.Cloud.Identity()
-	site.AccountID, site.ProjectID, site.CIDR = identity.AccountID, identity.ProjectID, network.CIDR
+	site.SetOwner(session.Cloud.Identity())
+	site.CIDR = network.CIDR
 	if site.Managed = network.Type == cloud.NetworkIsolated; !site.Managed {
 		return *network, nil
 	}

@@ -16,21 +16,6 @@ import (
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
 )
 
-// HandOver passes a site's duties to another site on the same network, and reports whether there
-// is one. The site can then be dropped without a call to CloudStack.
-func HandOver(record *holdings.Record, site *holdings.Site) bool {
-	for _, heir := range record.Sites {
-		if heir != site && site.Network.ID != "" && heir.Network.ID == site.Network.ID {
-			heir.AddDomains(site.Domains...)
-			heir.Managed = heir.Managed || site.Managed
-			heir.Network.Unmarked = heir.Network.Unmarked || site.Network.Unmarked
-			heir.VPC.Unmarked = heir.VPC.Unmarked || site.VPC.Unmarked
-			return true
-		}
-	}
-	return false
-}
-
 // Release removes the cluster's rules and tags from a site. It deletes the network, the ACL list
 // and the VPC if they were created for a cluster and no other uses them.
 func Release(ctx context.Context, session *provision.Session, site *holdings.Site) error {

@@ -40,7 +40,7 @@ func (s *Session) Signature() string { return signaturePrefix + s.Record.Cluster
 func Signed(description string) bool { return strings.HasPrefix(description, signaturePrefix) }
 
 // Create makes a resource that a fresh read has not found. CloudStack has no idempotency token,
-// so the intent is saved first, and stays until the outcome is known.
+// so the intent is saved first, and stays until the outcome is known. It never gives nil.
 func (s *Session) Create(ctx context.Context, claim *holdings.Claim, what string, create func() (string, cloud.JobID, error)) error {
 	if err := s.Settle(claim); err != nil {
 		return err
@@ -61,8 +61,7 @@ func (s *Session) Create(ctx context.Context, claim *holdings.Claim, what string
 		return err
 	}
 	*claim = holdings.Claim{ID: id, Unmarked: true}
-	pending := s.Track(job, nil, Doing("creating "+what))
-	return Combine(s.Save(ctx), pending)
+	return s.Track(job, nil, Doing("creating "+what))
 }
 
 // Settle ends the doubt over a create call whose result a fresh read has not found, once the call
