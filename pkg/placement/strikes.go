@@ -34,7 +34,7 @@ type Failure struct {
 // With returns the strikes after a failure. A machine counts once in a cooling time.
 func (s Strikes) With(f Failure, cooldown time.Duration) Strikes {
 	cooling := f.At.Before(s.At.Add(cooldown))
-	if cooling && slices.Contains(s.Machines, f.Machine) {
+	if cooling && !f.NoCapacity && slices.Contains(s.Machines, f.Machine) {
 		return s
 	}
 	// A full zone refuses every waiting machine again and again.

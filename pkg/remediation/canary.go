@@ -111,8 +111,8 @@ func (o Observation) canary(fault string, now time.Time) Verdict {
 		}
 		return take
 
-	case present && holder.DeletedAt.IsZero():
-		if now.Before(impatientAt) || o.Pool.SlotRequested {
+	case present:
+		if now.Before(impatientAt) || o.Pool.SlotRequested || !holder.DeletedAt.IsZero() {
 			return yield(impatientAt, oneAtATime)
 		}
 		return take
@@ -131,7 +131,7 @@ func (o Observation) canary(fault string, now time.Time) Verdict {
 		if slices.ContainsFunc(o.Pool.Siblings, func(m Sibling) bool { return m.canaryAfter(s.At) }) {
 			return yield(time.Time{}, oneAtATime)
 		}
-		turn, why = latest(s.At, holder.DeletedAt).Add(doubled(o.Timeout.Duration, s.Timeouts)), oneAtATime
+		turn, why = s.At.Add(doubled(o.Timeout.Duration, s.Timeouts)), oneAtATime
 	}
 	if now.Before(turn) {
 		return yield(turn, why)
