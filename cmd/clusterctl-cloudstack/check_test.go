@@ -69,6 +69,7 @@ func TestEachProblemNamesItsLine(t *testing.T) {
 		"Secret elsewhere": {[]string{"metadata:\n  name: keys", "metadata:\n  namespace: other\n  name: keys"}, "name: keys", "is in namespace other), and no kubeconfig", ""},
 		"missing template": {[]string{"Template, name: workers", "Template, name: wrokers"}, "wrokers", "is not in the manifest", ""},
 		"old version":      {[]string{"v1beta3", "v1beta2"}, "infrastructure.cluster.x-k8s.io/v1beta2", "must have the apiVersion", ""},
+		"misspelt kind":    {[]string{"kind: MachineDeployment", "kind: Machinedeployment"}, "Machinedeployment", "is spelt MachineDeployment", ""},
 		"unknown field":    {[]string{sshKey, "sshkey: operator-key"}, "sshkey", "has no field spec.template.spec.sshkey", ""},
 		"repeated field":   {[]string{sshKey, sshKey + "\n      sshKey: other"}, "other", "is already set on line", ""},
 		"YAML's bare no":   {[]string{sshKey, "affinity: no"}, "affinity", "spec.template.spec.affinity must be a string; put the value in quotes", ""},

@@ -131,12 +131,12 @@ func (o *Object) explain(err error) error {
 	if err := o.refuseVariables(path); err != nil {
 		return err
 	}
-	want := "a whole number in range"
+	want := "a whole number in range, without quotes"
 	switch mismatch.Type.Kind() {
 	case reflect.String:
 		want = "a string"
 	case reflect.Bool:
-		want = "true or false"
+		want = "true or false, without quotes"
 	case reflect.Slice:
 		want = "a list"
 	case reflect.Map, reflect.Struct:

@@ -101,8 +101,24 @@ func syntaxError(file string, text []byte, fault error) error {
 			_, err := parse(bytes.Join(lines[:n], nil))
 			return err != nil && err.Error() == fault.Error()
 		})
+		message += hint(lines[max(0, at.Line-2):at.Line])
 	}
 	return at.Errorf("is not valid YAML: %s", message)
+}
+
+// hint names what an editor hides or a paste brings along, in the faulty line or the one before.
+func hint(lines [][]byte) string {
+	for _, line := range lines {
+		switch line := bytes.TrimLeft(line, " "); {
+		case bytes.HasPrefix(line, []byte("\t")):
+			return "; indent with spaces, not tabs"
+		case bytes.HasPrefix(line, []byte("```")):
+			return "; remove the Markdown fence"
+		case bytes.ContainsRune(line, '\u00a0'):
+			return "; replace the non-breaking space on this line or the one before"
+		}
+	}
+	return ""
 }
 
 func readDocument(file string, node *yaml.Node) ([]*Object, error) {

@@ -68,6 +68,9 @@ type planner struct {
 // New follows the references between the manifest's objects.
 func New(ctx context.Context, store *Store) Plan {
 	p := &planner{store: store, clusters: map[key]*Cluster{}}
+	if p.Faults = store.misspelt(); p.Faults != nil {
+		return p.Plan
+	}
 	for _, object := range store.all(clusterKind) {
 		p.cluster(ctx, object.Namespace, object.Name, object.Locate(""))
 	}

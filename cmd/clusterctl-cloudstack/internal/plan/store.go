@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,6 +26,11 @@ var (
 	clusterTemplateKind = infrav1.GroupVersion.WithKind("CloudStackClusterTemplate")
 	cloudMachineKind    = infrav1.GroupVersion.WithKind("CloudStackMachine")
 	machineTemplateKind = infrav1.GroupVersion.WithKind("CloudStackMachineTemplate")
+
+	kinds = []schema.GroupVersionKind{
+		secretKind, clusterKind, classKind, machineDeploymentKind, machineSetKind, machineKind,
+		cloudClusterKind, clusterTemplateKind, cloudMachineKind, machineTemplateKind,
+	}
 )
 
 // Management reads an object from the management cluster.
@@ -109,11 +115,24 @@ func (s *Store) elsewhere(wanted key) string {
 	return ""
 }
 
-// all lists the manifest's objects of the given kinds, in any version.
-func (s *Store) all(kinds ...schema.GroupVersionKind) []*manifest.Object {
-	var found []*manifest.Object
+// misspelt names the objects that a slip of case in their kind would leave unchecked.
+func (s *Store) misspelt() []error {
+	var faults []error
 	for _, object := range s.objects {
 		for _, kind := range kinds {
+			if got := object.GroupVersionKind(); got.Group == kind.Group && got.Kind != kind.Kind && strings.EqualFold(got.Kind, kind.Kind) {
+				faults = append(faults, object.Locate("kind").Errorf("the kind is spelt %s, not %s", kind.Kind, got.Kind))
+			}
+		}
+	}
+	return faults
+}
+
+// all lists the manifest's objects of the given kinds, in any version.
+func (s *Store) all(wanted ...schema.GroupVersionKind) []*manifest.Object {
+	var found []*manifest.Object
+	for _, object := range s.objects {
+		for _, kind := range wanted {
 			if keyOf(object).kind == kind.GroupKind() {
 				found = append(found, object)
 			}
