@@ -8,11 +8,22 @@ GOLANGCI_LINT = "$$(go -C hack/tools/lint tool -n golangci-lint)"
 
 .PHONY: help
 help: ## List the targets.
-	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F':.*## ' '{printf "  %-16s %s\n", $$1, $$2}'
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F':.*## ' '{printf "  %-20s %s\n", $$1, $$2}'
 
 .PHONY: lint
 lint: ## Run go vet and golangci-lint on all code.
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
+
+.PHONY: presubmit
+presubmit: ## Run what CI runs.
+	@$(MAKE) --no-print-directory verify lint
+	@$(MAKE) --no-print-directory test
+
+PACKAGES ?= ./controllers/... ./pkg/...
+
+.PHONY: deflake
+deflake: ## Repeat the tests of PACKAGES, in random order, until one fails.
+	while go test -race -count=1 -shuffle=on $(PACKAGES); do :; done; exit 1
 
 include $(wildcard hack/make/*.mk)
