@@ -41,6 +41,9 @@ func (r *Reconciler) joinManagedGroup(ctx context.Context, s *scope, p *plan) er
 	if err := r.persist(ctx, s); err != nil {
 		return err
 	}
+	if !r.roster.EnterGroup(s.member(), name) {
+		return errGroupGoing
+	}
 	group, err := p.client.AffinityGroup(ctx, cloud.Ref{Name: name})
 	if errors.Is(err, cloud.ErrNotFound) {
 		group = cloud.AffinityGroup{Type: affinityTypes[s.csm.Spec.Affinity.Canonical()]}
@@ -64,9 +67,17 @@ var errGroupGoing = errors.New("waiting for the managed affinity group to go")
 // CloudStack would delete it with members too.
 func (r *Reconciler) releaseAffinityGroup(ctx context.Context, s *scope) error {
 	name := s.record.AffinityGroup
-	if name == "" || r.roster.AffinityGroupWanted(s.member(), name) {
+	if name == "" || !r.roster.CloseGroup(s.member(), name) {
 		return nil
 	}
+	err := r.deleteUnusedGroup(ctx, s, name)
+	if !errors.Is(err, errGroupGoing) && !errors.Is(err, cloud.ErrOutcomeUnknown) {
+		r.roster.ReopenGroup(s.key)
+	}
+	return err
+}
+
+func (r *Reconciler) deleteUnusedGroup(ctx context.Context, s *scope, name string) error {
 	client, err := r.connectOwner(ctx, s)
 	if err != nil {
 		return err

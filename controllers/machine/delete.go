@@ -95,7 +95,7 @@ func (r *Reconciler) destroy(ctx context.Context, s *scope, client cloud.Client)
 	if left, err := s.leaveLoadBalancer(ctx, client, seen); err != nil || !left {
 		return err
 	}
-	disks, err := r.disksToDestroy(ctx, s, client, !seen.Vanished())
+	disks, err := r.disksToDestroy(ctx, s, client, !seen.Vanished() && seen.State != cloud.StateError)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,10 @@ func (s *scope) destroyFailed(err error, seen poller.Sighting) error {
 
 // leaveLoadBalancer takes a control plane VM out of the API server's rules while it still answers.
 func (s *scope) leaveLoadBalancer(ctx context.Context, client cloud.Client, seen poller.Sighting) (bool, error) {
-	if !s.controlPlane() || seen.Vanished() || seen.State == cloud.StateError || s.now.Sub(s.csm.DeletionTimestamp.Time) > longestLeave {
+	if s.memory.leavingSince.IsZero() {
+		s.memory.leavingSince = s.now
+	}
+	if !s.controlPlane() || seen.Vanished() || seen.State == cloud.StateError || s.now.Sub(s.memory.leavingSince) > longestLeave {
 		return true, nil
 	}
 	left, err := loadbalancer.Leave(ctx, client, cmp.Or(s.record.NetworkID, seen.NetworkID), s.instanceID())

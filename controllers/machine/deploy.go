@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,11 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) error {
 	if p.deployment.UserData, err = r.userData(ctx, s, p.domain.Name); err != nil {
 		return err
 	}
-	if err := r.prepare(ctx, s, p); err != nil {
+	if err := r.prepare(ctx, s, p); errors.Is(err, errGroupGoing) {
+		s.report(infrav1.WaitingForAffinityGroupReason, "Waiting for a managed affinity group to be deleted")
+		s.wakeBy(s.memory.backOff(s.now))
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if s.memory.awaited = p.strictGroups; !r.takeTurn(s) {
@@ -59,7 +64,10 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) error {
 
 // mayDeploy checks what needs no call to CloudStack.
 func (r *Reconciler) mayDeploy(s *scope) bool {
-	switch {
+	switch earlier := cmp.Or(s.csm.Spec.ProviderID, s.machine.Spec.ProviderID); {
+	case earlier != "":
+		s.report(infrav1.InvalidConfigurationReason, "The machine has had a VM, with provider ID "+earlier+
+			", and gets no second one; set spec.instanceID to that VM's ID, or delete the Machine")
 	case !s.infra.DeletionTimestamp.IsZero():
 		s.report(infrav1.WaitingForClusterReason, "CloudStackCluster "+s.infra.Name+" is being deleted")
 	case identity.ClusterID(s.infra) == "" || !s.externallyManaged() && !s.infra.Status.Initialization.IsProvisioned():
@@ -120,6 +128,7 @@ func (r *Reconciler) prepare(ctx context.Context, s *scope, p *plan) error {
 		}
 		if old.NetworkID == record.NetworkID && old.AccountID == record.AccountID && old.ProjectID == record.ProjectID {
 			record.IntentAt, record.Namesakes, record.RefusedAt = old.IntentAt, old.Namesakes, old.RefusedAt
+			record.StrictGroups = old.StrictGroups
 		}
 	}
 	s.record, s.csm.Spec.FailureDomainName = record, p.domain.Name
@@ -146,7 +155,7 @@ func (r *Reconciler) deploy(ctx context.Context, s *scope, p *plan) error {
 		s.record.IntentAt = previous
 		return err
 	}
-	s.memory.misses = 0
+	s.memory.misses, s.memory.unclear = 0, nil
 
 	id, job, err := p.client.Deploy(ctx, p.deployment)
 	if err == nil {
@@ -156,9 +165,10 @@ func (r *Reconciler) deploy(ctx context.Context, s *scope, p *plan) error {
 	err = fmt.Errorf("deploying VM %s: %w", p.deployment.Name, err)
 	// A name that is newly taken is likely the first call's VM, arriving late.
 	if errors.Is(err, cloud.ErrOutcomeUnknown) || again && errors.Is(err, cloud.ErrConflict) && len(s.record.Namesakes) == 0 {
+		s.memory.unclear = err
 		return err
 	}
-	return r.refused(ctx, s, err)
+	return r.refused(ctx, s, p.explain(ctx, err))
 }
 
 // own stores the VM's ID. It takes no lock: this must land whatever else has changed.

@@ -53,6 +53,12 @@ func (r *Reconciler) disksToDestroy(ctx context.Context, s *scope, client cloud.
 	if err != nil && !errors.Is(err, cloud.ErrNotFound) {
 		return nil, fmt.Errorf("listing the volumes of VM %s: %w", s.instanceID(), err)
 	}
+	if vmAlive && len(volumes) == 0 && s.record.DataDiskID == "" && !s.record.Destroying {
+		// Destroying the VM detaches its disk, so this is the last chance to identify it.
+		if s.memory.diskless++; s.memory.diskless < missesToConfirm {
+			return nil, fmt.Errorf("%w: VM %s is listed without any volume", cloud.ErrServer, s.instanceID())
+		}
+	}
 	attached := func() bool {
 		return slices.ContainsFunc(volumes, func(v cloud.Volume) bool { return v.ID == s.record.DataDiskID })
 	}

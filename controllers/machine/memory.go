@@ -34,11 +34,17 @@ type memory struct {
 
 	// misses counts the lookups that did not find the VM of an unanswered deploy call.
 	misses int
+	// unclear is that call's error.
+	unclear error
 	// awaited are the strict affinity groups in which the machine waits for its turn.
 	awaited []string
 	// diskSought means that the data disk was looked for once the VM ran.
 	diskSought bool
 
+	// leavingSince is when the VM was first to be taken out of the load balancer.
+	leavingSince time.Time
+	// diskless counts the listings that showed a live VM without even a root disk.
+	diskless   int
 	destroyJob cloud.JobID
 	jobChecks  int
 	noExpunge  bool

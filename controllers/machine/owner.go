@@ -33,7 +33,12 @@ func (r *Reconciler) connectAs(ctx context.Context, s *scope, access infrav1.Acc
 	if err != nil {
 		return nil, err
 	}
-	if id := client.Identity(); id.AccountID != s.record.AccountID || id.ProjectID != s.record.ProjectID {
+	id := client.Identity()
+	if s.record.TakenOver && s.record.NetworkID == "" {
+		// The VM has never been seen, so the Secret may have led elsewhere at the takeover.
+		s.record.AccountID, s.record.ProjectID = id.AccountID, id.ProjectID
+	}
+	if id.AccountID != s.record.AccountID || id.ProjectID != s.record.ProjectID {
 		return nil, fmt.Errorf("%w: Secret %s/%s leads to %s, but the VM belongs to %s", errWrongAccount,
 			access.ACSEndpoint.Namespace, access.ACSEndpoint.Name, describeOwner(id.AccountID, id.ProjectID), describeOwner(s.record.AccountID, s.record.ProjectID))
 	}

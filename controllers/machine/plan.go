@@ -145,6 +145,18 @@ func (p *plan) resolveNICs(ctx context.Context, nics []infrav1.NIC, defaultID st
 	return nil
 }
 
+// explain names a missing key pair, which CloudStack's refusal does not. It is not looked up
+// beforehand, since a role may deploy without the right to list key pairs.
+func (p *plan) explain(ctx context.Context, refusal error) error {
+	if p.deployment.KeyPair == "" || !errors.Is(refusal, cloud.ErrInvalid) {
+		return refusal
+	}
+	if _, err := p.client.KeyPair(ctx, p.deployment.KeyPair); errors.Is(err, cloud.ErrNotFound) {
+		return fmt.Errorf("spec.sshKey: %w", err)
+	}
+	return refusal
+}
+
 func (p *plan) join(group cloud.AffinityGroup) {
 	p.deployment.AffinityGroupIDs = append(p.deployment.AffinityGroupIDs, group.ID)
 	if group.Type == cloud.HostAffinity || group.Type == cloud.HostAntiAffinity {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -90,6 +91,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	} else if err != nil || !r.watches(csm) {
 		r.poller.Forget(req.NamespacedName)
 		r.memories.forget(req.NamespacedName)
+		r.roster.Abandon(req.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 	memory := r.memories.of(csm)
@@ -125,8 +127,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 
 func (r *Reconciler) reconcile(ctx context.Context, s *scope) error {
 	if s.recordErr != nil {
-		s.report(infrav1.InvalidAnnotationReason, s.recordErr.Error())
-		return r.withdraw(ctx, s)
+		return r.reconcileDamaged(ctx, s)
 	}
 	if s.deleting() {
 		if err := r.recordReplacement(ctx, s); err != nil {
@@ -168,6 +169,18 @@ func (r *Reconciler) ensureInstance(ctx context.Context, s *scope) error {
 	}
 	s.holdFinalizer()
 	s.setInstanceID(s.instanceID())
+	return nil
+}
+
+// reconcileDamaged holds a machine whose record cannot be read.
+func (r *Reconciler) reconcileDamaged(ctx context.Context, s *scope) error {
+	if err := r.withdraw(ctx, s); err != nil {
+		return err
+	}
+	s.reportTrouble(infrav1.InvalidAnnotationReason, s.recordErr.Error())
+	s.csm.Status.JoinDeadline = nil
+	conditions.Delete(s.csm, infrav1.ReplacementAcceptedCondition)
+	s.set(infrav1.NodeJoinedCondition, s.joined(), infrav1.InvalidAnnotationReason, "Held until this is mended: "+s.recordErr.Error()+".")
 	return nil
 }
 

@@ -42,7 +42,11 @@ func (r *Reconciler) recoverInstance(ctx context.Context, s *scope) (absent bool
 	if s.memory.misses >= missesToConfirm {
 		return true, nil
 	}
-	s.report(infrav1.DeployUnconfirmedReason, "The call to deploy VM "+s.record.Name+" got no answer; waiting to see whether the VM appears")
+	message := "The call to deploy VM " + s.record.Name + " got no clear answer; waiting to see whether the VM appears"
+	if s.memory.unclear != nil {
+		message += ". The error was: " + s.memory.unclear.Error()
+	}
+	s.report(infrav1.DeployUnconfirmedReason, message)
 	s.wakeBy(graceEnds)
 	s.wakeBy(s.now.Add(min(max(time.Second, s.now.Sub(s.record.IntentAt)), max(time.Second, graceEnds.Sub(s.now)))))
 	return false, nil

@@ -48,6 +48,7 @@ func (r *Reconciler) request(ctx context.Context, s *scope, v remediation.Verdic
 			if !conditions.IsFalse(machine, conditionType) {
 				conditions.Set(machine, metav1.Condition{
 					Type: conditionType, Status: metav1.ConditionFalse, Reason: infrav1.ReplacementRequestedReason, Message: message,
+					LastTransitionTime: metav1.NewTime(s.now).Rfc3339Copy(),
 				})
 			}
 		}

@@ -51,6 +51,6 @@ func (r *Reconciler) save(ctx context.Context, s *scope) error {
 	if err := r.Client.Status().Patch(ctx, s.csm, client.MergeFrom(s.stored)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("updating the CloudStackMachine's status: %w", err)
 	}
-	s.memory.written = s.csm.ResourceVersion
+	s.stored, s.memory.written = s.csm.DeepCopy(), s.csm.ResourceVersion
 	return nil
 }

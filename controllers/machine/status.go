@@ -33,12 +33,14 @@ func (s *scope) report(reason, message string) bool {
 	return s.set(clusterv1.ReadyCondition, false, reason, message)
 }
 
-// reportFailure leaves Ready alone for a live VM: our trouble says nothing about it.
-func (s *scope) reportFailure(err error) bool {
+func (s *scope) reportFailure(err error) bool { return s.reportTrouble(reasonOf(err), err.Error()) }
+
+// reportTrouble leaves Ready alone for a live VM: our trouble says nothing about it.
+func (s *scope) reportTrouble(reason, message string) bool {
 	if s.instanceID() != "" && s.csm.DeletionTimestamp.IsZero() {
-		return s.set(infrav1.InstanceObservedCondition, false, reasonOf(err), err.Error())
+		return s.set(infrav1.InstanceObservedCondition, false, reason, message)
 	}
-	return s.report(reasonOf(err), err.Error())
+	return s.report(reason, message)
 }
 
 func reasonOf(err error) string {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
@@ -31,7 +32,9 @@ var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 func (r *Reconciler) userData(ctx context.Context, s *scope, domain string) ([]byte, error) {
 	key := types.NamespacedName{Namespace: s.key.Namespace, Name: *s.machine.Spec.Bootstrap.DataSecretName}
 	secret := &corev1.Secret{}
-	if err := r.APIReader.Get(ctx, key, secret); err != nil {
+	if err := r.APIReader.Get(ctx, key, secret); apierrors.IsNotFound(err) {
+		return nil, failure.Invalid(fmt.Sprintf("bootstrap Secret %s does not exist", key))
+	} else if err != nil {
 		return nil, fmt.Errorf("reading bootstrap Secret %s: %w", key, err)
 	}
 	data, ok := secret.Data["value"]

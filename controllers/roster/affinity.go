@@ -22,10 +22,20 @@ type turn struct {
 func (g *gates) observe(before, m Member) {
 	switch {
 	case len(m.deployingInto) > 0 && len(before.deployingInto) == 0:
-		g.take(m.Key(), m.deployingInto, m.intentAt)
+		// An event that comes late must not take the turn from the machine that has it now.
+		if g.open(m.Key(), m.deployingInto, m.intentAt) {
+			g.take(m.Key(), m.deployingInto, m.intentAt)
+		}
 	case len(m.deployingInto) == 0 && len(before.deployingInto) > 0:
 		g.release(m.Key())
 	}
+}
+
+func (g *gates) open(machine types.NamespacedName, groups []string, now time.Time) bool {
+	return !slices.ContainsFunc(groups, func(id string) bool {
+		t, taken := (*g)[id]
+		return taken && t.machine != machine && now.Sub(t.since) < longestTurn
+	})
 }
 
 func (g *gates) take(machine types.NamespacedName, groups []string, since time.Time) {
@@ -46,10 +56,7 @@ func (g *gates) release(machine types.NamespacedName) {
 func (r *Roster) TakeTurn(machine types.NamespacedName, groups []string, now time.Time) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if slices.ContainsFunc(groups, func(id string) bool {
-		t, taken := r.gates[id]
-		return taken && t.machine != machine && now.Sub(t.since) < longestTurn
-	}) {
+	if !r.gates.open(machine, groups, now) {
 		return false
 	}
 	r.gates.take(machine, groups, now)
@@ -74,11 +81,52 @@ func (r *Roster) AffinityGroup(of Member, domain string) string {
 	return name
 }
 
-// AffinityGroupWanted reports whether another machine that is not being deleted names the managed group.
-func (r *Roster) AffinityGroupWanted(by Member, name string) bool {
-	wanted := false
-	r.Each(by.Cluster, func(m *Member) {
-		wanted = wanted || m.affinityGroup == name && m.Name != by.Name && m.DeletedAt.IsZero()
-	})
-	return wanted
+// errand is a machine's business with a managed group, which its stored record may not show.
+type errand struct {
+	group   string
+	closing bool
+}
+
+// EnterGroup reports false while another machine is deleting the managed group. CloudStack
+// deletes a group with its members, so a VM deployed meanwhile would lose its affinity in silence.
+func (r *Roster) EnterGroup(m Member, name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, other := range r.clusters[m.Cluster] {
+		if other.Name != m.Name && r.errands[other.Key()] == (errand{group: name, closing: true}) {
+			return false
+		}
+	}
+	r.setErrand(m.Key(), errand{group: name})
+	return true
+}
+
+// CloseGroup keeps others out of the managed group until ReopenGroup. It reports false instead
+// if another machine that is not being deleted wants the group.
+func (r *Roster) CloseGroup(by Member, name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.errands, by.Key())
+	for _, other := range r.clusters[by.Cluster] {
+		wants := other.affinityGroup == name || r.errands[other.Key()] == errand{group: name}
+		if wants && other.Name != by.Name && other.DeletedAt.IsZero() {
+			return false
+		}
+	}
+	r.setErrand(by.Key(), errand{group: name, closing: true})
+	return true
+}
+
+// ReopenGroup ends what CloseGroup began.
+func (r *Roster) ReopenGroup(machine types.NamespacedName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.errands, machine)
+}
+
+func (r *Roster) setErrand(machine types.NamespacedName, e errand) {
+	if r.errands == nil {
+		r.errands = map[types.NamespacedName]errand{}
+	}
+	r.errands[machine] = e
 }

@@ -99,6 +99,7 @@ type Roster struct {
 	clusters map[types.NamespacedName]map[string]*Member
 	usage    usage
 	gates    gates
+	errands  map[types.NamespacedName]errand
 }
 
 // Observe records a machine, and returns what was known of it before.
@@ -124,8 +125,22 @@ func (r *Roster) Remove(machine types.NamespacedName) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.unlist(machine)
+	r.release(machine)
+}
+
+// Abandon frees what a reconcile that was under way took for a machine after its removal.
+func (r *Roster) Abandon(machine types.NamespacedName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.members[machine] == nil {
+		r.release(machine)
+	}
+}
+
+func (r *Roster) release(machine types.NamespacedName) {
 	r.usage.release(machine)
 	r.gates.release(machine)
+	delete(r.errands, machine)
 }
 
 func (r *Roster) unlist(machine types.NamespacedName) Member {
