@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/guest"
 )
 
@@ -56,7 +57,7 @@ var _ = Describe("A VM that runs but does not join", func() {
 		stuck := c.WaitHit(fault)
 		for _, value := range []string{"soon", "-1s"} {
 			c.SetJoinTimeout(stuck, value)
-			Eventually(s.Condition(c.InfraMachine(stuck), "NodeJoined")).Should(HaveField("Message", ContainSubstring(value)))
+			Eventually(s.Condition(c.InfraMachine(stuck), infrav1.NodeJoinedCondition)).Should(beFalseBecause(infrav1.InvalidAnnotationReason, value))
 			s.ExpectNoMachineLost(3 * time.Second)
 		}
 
