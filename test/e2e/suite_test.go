@@ -56,8 +56,9 @@ var _ = SynchronizedBeforeSuite(func(ctx SpecContext) []byte {
 	suite.Dir, err = os.MkdirTemp("", "cloudstack-e2e-")
 	Expect(err).NotTo(HaveOccurred())
 	sharedPlane, err = sandbox.Start(ctx, sandbox.Options{
-		Dir:     filepath.Join(suite.Dir, "plane"),
-		Manager: sandbox.ManagerOptions{Args: managerArgs},
+		Dir: filepath.Join(suite.Dir, "plane"),
+		// One lease renewal missed on a starved machine would end the manager, and every scenario with it.
+		Manager: sandbox.ManagerOptions{Args: append([]string{"--leader-elect=false"}, managerArgs...)},
 	})
 	Expect(err).NotTo(HaveOccurred())
 	suite.Manager = sharedPlane.Manager.ManagerInfo

@@ -2,9 +2,13 @@ package toolchain
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -25,11 +29,11 @@ func NewEnvironment(ctx context.Context, scheme *runtime.Scheme) (*envtest.Envir
 	if err != nil {
 		return nil, err
 	}
-	etcd, err := Etcd.Path(ctx)
+	etcd, err := tethered(ctx, Etcd.Path)
 	if err != nil {
 		return nil, err
 	}
-	apiServer, err := KubeAPIServer.Path(ctx)
+	apiServer, err := tethered(ctx, KubeAPIServer.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +56,39 @@ func NewEnvironment(ctx context.Context, scheme *runtime.Scheme) (*envtest.Envir
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: etcd}
 	env.ControlPlane.GetAPIServer().Path = apiServer
 	return env, nil
+}
+
+// tetherScript runs a program, and kills it within a second of its parent's end.
+const tetherScript = `#!/bin/sh
+(while kill -0 $$; do kill -0 $PPID || kill -9 $$; sleep 1; done) >/dev/null 2>&1 &
+exec '%s' "$@"
+`
+
+// tethered wraps a program in tetherScript. envtest leaves its servers running after a panic, a timeout or a failed Start.
+func tethered(ctx context.Context, find func(context.Context) (string, error)) (string, error) {
+	program, err := find(ctx)
+	if err != nil {
+		return "", err
+	}
+	cache, err := cacheDir()
+	if err != nil {
+		return "", err
+	}
+	unlock, err := lock(ctx, "tether")
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+
+	script := fmt.Appendf(nil, tetherScript, strings.ReplaceAll(program, `'`, `'\''`))
+	path := filepath.Join(cache, fmt.Sprintf("%s-%.8x.sh", filepath.Base(program), sha256.Sum256(script)))
+	if exists(path) {
+		return path, nil
+	}
+	// A child forked while the file is open for writing would make it "busy" for exec.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return path, os.WriteFile(path, script, 0o755)
 }
 
 func clusterAPICRDs(ctx context.Context) ([]*apiextensionsv1.CustomResourceDefinition, error) {
