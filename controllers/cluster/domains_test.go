@@ -7,7 +7,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -319,6 +318,6 @@ func TestAFailingJobIsRetriedSlowlyUnderASteadyCondition(t *testing.T) {
 		return result.RequeueAfter > 15*time.Second
 	})
 	fault.Clear()
-	w.Expect(c.converge()).To(haveCondition(infrav1.EndpointReadyCondition, metav1.ConditionTrue))
+	w.Expect(c.converge()).To(haveTrue(infrav1.EndpointReadyCondition))
 	w.Expect(w.sim.Inventory().Of(simulator.KindVPC)).To(HaveLen(1))
 }

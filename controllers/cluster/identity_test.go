@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,7 +30,7 @@ func TestAMovedClusterReleasesWhatItCreated(t *testing.T) {
 	c.pause(true)
 	w.delete(c.stub())
 	c.recheck().step()
-	w.Expect(c.get()).To(haveCondition(clusterv1.PausedCondition, metav1.ConditionTrue))
+	w.Expect(c.get()).To(haveTrue(clusterv1.PausedCondition))
 	c.change(func(infra *infrav1.CloudStackCluster) { infra.Finalizers = nil })
 	w.delete(c.owner)
 	w.Expect(w.sim.Calls()).To(BeEmpty())

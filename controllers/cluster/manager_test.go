@@ -67,7 +67,7 @@ func TestWatches(t *testing.T) {
 	c.eventually().Should(haveReason(infrav1.ClusterWaitingForOwnerReason))
 	c.pause(true)
 	c.change(func(infra *infrav1.CloudStackCluster) { infra.OwnerReferences = c.ownerReferences() })
-	c.eventually().Should(haveCondition(clusterv1.PausedCondition, metav1.ConditionTrue))
+	c.eventually().Should(haveTrue(clusterv1.PausedCondition))
 	c.pause(false)
 	c.eventually().Should(beReady())
 
@@ -77,7 +77,7 @@ func TestWatches(t *testing.T) {
 	c.eventually().Should(haveReason(infrav1.UnauthorizedReason))
 	w.sim.RotateKeys(simulator.UserAccount)
 	w.setSecret(w.keys(simulator.UserAccount))
-	c.eventually().Should(haveCondition(infrav1.FailureDomainsReadyCondition, metav1.ConditionTrue))
+	c.eventually().Should(haveTrue(infrav1.FailureDomainsReadyCondition))
 
 	secret := &corev1.Secret{ObjectMeta: w.meta(secretName)}
 	for _, object := range []client.Object{secret, c.owner, c.stub()} {

@@ -347,10 +347,10 @@ func (s *subject) backends(port int, source netip.Addr) []string {
 	return ids
 }
 
-func haveCondition(conditionType string, status metav1.ConditionStatus) types.GomegaMatcher {
-	return HaveField("Status.Conditions", ContainElement(And(HaveField("Type", conditionType), HaveField("Status", status))))
+func haveTrue(conditionType string) types.GomegaMatcher {
+	return HaveField("Status.Conditions", ContainElement(And(HaveField("Type", conditionType), HaveField("Status", metav1.ConditionTrue))))
 }
 
 func beReady() types.GomegaMatcher {
-	return haveCondition(clusterv1.ReadyCondition, metav1.ConditionTrue)
+	return haveTrue(clusterv1.ReadyCondition)
 }
