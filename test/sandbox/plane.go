@@ -34,6 +34,10 @@ type Options struct {
 	ServeV1Beta1 bool
 	// ClusterAPIArgs are added to the flags of each of Cluster API's managers.
 	ClusterAPIArgs []string
+	// APIServerArgs are added to kube-apiserver's flags.
+	APIServerArgs []string
+	// ManagerPath is a manager's executable to run in place of one built from the checkout.
+	ManagerPath string
 }
 
 // Plane is a running management plane.
@@ -99,10 +103,13 @@ func (p *Plane) start(ctx context.Context, options Options) error {
 
 	clusterAPI := clusterAPIComponents(options)
 	p.provider = providerComponent()
+	if options.ManagerPath != "" {
+		p.provider.build = func(context.Context) (string, error) { return filepath.Abs(options.ManagerPath) }
+	}
 	components := append(slices.Clone(clusterAPI), p.provider)
 
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return p.startAPIServer(groupCtx, dir) })
+	group.Go(func() error { return p.startAPIServer(groupCtx, dir, options.APIServerArgs) })
 	for _, c := range components {
 		group.Go(func() error { return c.prepare(groupCtx, p.ca) })
 	}
@@ -118,7 +125,7 @@ func (p *Plane) start(ctx context.Context, options Options) error {
 	return p.startManagers(ctx, options, clusterAPI)
 }
 
-func (p *Plane) startAPIServer(ctx context.Context, dir string) error {
+func (p *Plane) startAPIServer(ctx context.Context, dir string, args []string) error {
 	etcd, err := kube.StartEtcd(ctx, dir)
 	if err != nil {
 		return err
@@ -127,7 +134,7 @@ func (p *Plane) startAPIServer(ctx context.Context, dir string) error {
 	p.server, err = kube.NewAPIServer(kube.APIServerOptions{
 		Dir: dir, Etcd: etcd, Authority: p.ca,
 		// Hardened clusters enable this, and it asks more of a controller's RBAC.
-		Args: []string{"--enable-admission-plugins=OwnerReferencesPermissionEnforcement"},
+		Args: append([]string{"--enable-admission-plugins=OwnerReferencesPermissionEnforcement"}, args...),
 	})
 	if err != nil {
 		return err
