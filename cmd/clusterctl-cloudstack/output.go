@@ -24,7 +24,7 @@ func printText(out io.Writer, report check.Report) error {
 	for _, finding := range report.Findings {
 		line := finding.Message
 		if finding.Status != check.OK && finding.File != "" {
-			line = finding.Location.String() + ": " + line
+			line = fmt.Sprintf("%s: %s", finding.Location, line)
 		}
 		if len(finding.Suggestions) > 0 {
 			var quoted []string

@@ -41,11 +41,9 @@ type Reconciler struct {
 // Reconcile implements reconcile.Reconciler.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	template := &infrav1.CloudStackMachineTemplate{}
-	if err := r.Client.Get(ctx, request.NamespacedName, template); client.IgnoreNotFound(err) != nil {
-		return ctrl.Result{}, err
-	} else if err != nil || described(template) {
+	if err := r.Client.Get(ctx, request.NamespacedName, template); err != nil || described(template) {
 		r.retries.Forget(request)
-		return ctrl.Result{}, nil
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	cluster, err := r.infrastructureOf(ctx, template)
 	if cluster == nil {

@@ -39,11 +39,12 @@ func (d *domain) locate(reference string) manifest.Location {
 func (d *domain) resolved(ctx context.Context, kind cloud.Kind, wanted cloud.Ref, at manifest.Location, found cloud.Ref, err error) bool {
 	finding := d.finding(OK, string(kind), at, fmt.Sprintf("%s %q", kind, found.Name))
 	finding.Name, finding.ID = cmp.Or(found.Name, wanted.Name), cmp.Or(found.ID, wanted.ID)
-	if err != nil {
+	switch {
+	case err != nil:
 		finding.Status, finding.Message = Problem, err.Error()
-	} else if found.ID != "" {
+	case found.ID != "":
 		finding.Message += " is " + found.ID
-	} else {
+	default:
 		finding.Message += " exists"
 	}
 	if errors.Is(err, cloud.ErrNotFound) {

@@ -62,7 +62,7 @@ func (r *Report) addError(finding Finding, err error) {
 	if !ok {
 		finding.Message = err.Error()
 		r.add(finding)
-	} else if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only a join at the top is a list of faults.
+	} else if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, each := range joined.Unwrap() {
 			r.addError(finding, each)
 		}
