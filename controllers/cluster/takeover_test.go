@@ -214,7 +214,8 @@ func TestTakeoverKeepsWhatUsersAndOtherClustersRelyOn(t *testing.T) {
 
 	l.removeNodes(l.first)
 	l.tearDown()
-	w.Expect(w.sim.Tags(simulator.KindNetwork, "guests")).To(Equal(map[string]string{"created_by_CAPC": "1", "CAPC_cluster_neighbour": "1"}))
+	kept := map[string]string{"created_by_CAPC": "1", "CAPC_cluster_neighbour": "1"}
+	w.Expect(w.sim.Networks()).To(ContainElement(And(HaveField("ID", l.networkID), HaveField("Tags", kept))))
 	w.Expect(w.sim.FirewallRules()).To(HaveLen(3))
 }
 

@@ -249,6 +249,7 @@ func describe(infra *infrav1.CloudStackCluster) string {
 func (s *subject) converge() *infrav1.CloudStackCluster {
 	s.t.Helper()
 	s.until("the cluster is at rest", func(infra *infrav1.CloudStackCluster, result ctrl.Result) bool {
+		s.Expect(infra).NotTo(BeNil(), "the CloudStackCluster is gone")
 		for _, c := range infra.Status.Conditions {
 			if (c.Status == metav1.ConditionTrue) == (c.Type == clusterv1.PausedCondition) {
 				return false
@@ -270,6 +271,7 @@ func (s *subject) reports(conditionType, reason string) string {
 	s.t.Helper()
 	var found *metav1.Condition
 	s.until(conditionType+" has reason "+reason, func(infra *infrav1.CloudStackCluster, _ ctrl.Result) bool {
+		s.Expect(infra).NotTo(BeNil(), "the CloudStackCluster is gone")
 		found = meta.FindStatusCondition(infra.Status.Conditions, conditionType)
 		return found != nil && found.Reason == reason
 	})
