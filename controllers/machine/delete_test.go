@@ -1,0 +1,133 @@
+package machine
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
+)
+
+func (w *world) dataDisks() []string {
+	var names []string
+	for _, volume := range w.sim.Volumes() {
+		if !volume.Root {
+			names = append(names, volume.Name)
+		}
+	}
+	return names
+}
+
+func TestOnlyTheMachinesOwnDiskIsDeleted(t *testing.T) {
+	t.Parallel()
+	for name, befall := range map[string]func(*subject){
+		"running":           func(*subject) {},
+		"stopped":           func(m *subject) { m.Expect(m.sim.StopVM(m.vm().ID)).To(Succeed()) },
+		"destroyed by hand": func(m *subject) { m.Expect(m.sim.DestroyVM(m.vm().ID)).To(Succeed()) },
+		"expunged by hand":  func(m *subject) { m.Expect(m.sim.Delete(simulator.KindVM, m.vm().ID)).To(Succeed()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := runningCluster(t, domainA)
+			m := c.newMachine("worker", withDisk).running()
+			c.Expect(m.vm().DiskGiB).To(Equal(20))
+			c.sim.AddVolume(simulator.Volume{Name: "pvc-1", VMID: m.vm().ID, Offering: simulator.FixedDisk})
+			befall(m)
+			m.remove()
+			c.Expect(c.sim.VMs()).To(BeEmpty())
+			c.Expect(c.dataDisks()).To(ConsistOf("pvc-1"))
+		})
+	}
+}
+
+func TestAUserWhoCannotExpunge(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	c.useAccount(simulator.UserAccount)
+	m := c.newMachine("worker", withDisk).running()
+	m.remove()
+	c.Expect(c.sim.VMs()).To(ConsistOf(HaveField("State", simulator.Destroyed)))
+	c.Expect(c.dataDisks()).To(BeEmpty())
+	c.Expect(c.sim.Count(destroyCall)).To(Equal(1))
+}
+
+func TestARoleThatForbidsWhatTheAccountAllows(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	c.sim.Configure(func(s *simulator.Settings) { s.AllowUserExpunge = true })
+	c.sim.AddAccount(simulator.Account{Name: "narrow", Denied: []string{"expungeVirtualMachine"}})
+	c.useAccount("narrow")
+	c.newMachine("worker").running().remove()
+	c.Expect(c.sim.VMs()).To(ConsistOf(HaveField("State", simulator.Destroyed)))
+}
+
+func TestTheFinalizerStaysUntilTheVMIsConfirmedGone(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	m := c.newMachine("worker").running()
+	blind := c.inject("listVirtualMachines", 0, simulator.Fail(531, "not today"))
+	protected := c.inject(destroyCall, 0, simulator.FailJob(431, "Instance has delete protection enabled"))
+	m.reports(infrav1.NodeJoinedCondition, infrav1.InstanceUnknownReason)
+	m.startDeletion()
+	m.unready(infrav1.ForbiddenReason)
+
+	blind.Clear()
+	c.Expect(m.unready(infrav1.InvalidConfigurationReason)).To(ContainSubstring("delete protection"))
+	empty := c.inject("listVirtualMachines", 1, simulator.EmptyList())
+	c.until("a listing is empty", func() bool { return empty.Hits() > 0 })
+	c.polls()
+	c.Expect(m.vm().State).To(Equal(simulator.Running))
+
+	protected.Clear()
+	m.gone()
+	c.Expect(c.sim.VMs()).To(BeEmpty())
+}
+
+func TestAVMIsDeletedWhileItStartsOrAfterItFailed(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	before := c.sim.Inventory()
+	c.inject(deployCall, 1, simulator.FailDeploy())
+	failed := c.newMachine("failed", withDisk, withAffinity(infrav1.AffinityAnti))
+	failed.shows("Error")
+	failed.remove()
+
+	starting := c.inject(deployCall, 1, simulator.StickStarting(0))
+	m := c.newMachine("starting", withDisk)
+	m.shows("Starting")
+	m.startDeletion()
+	m.unready(infrav1.CloudStackErrorReason)
+	starting.Clear()
+	m.gone()
+	c.Expect(before.Diff(c.sim.Inventory())).To(BeEmpty())
+}
+
+func TestAMachineOutlivesItsCluster(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	m := c.newMachine("worker").running()
+	c.edit(m.machine, func() { m.machine.Finalizers = nil })
+	for _, object := range []client.Object{m.machine, c.cluster, c.infra, &corev1.Secret{ObjectMeta: c.meta(secretName)}, m.csm} {
+		c.delete(object)
+	}
+	c.restart()
+	m.gone()
+	c.Expect(c.sim.VMs()).To(BeEmpty())
+}
+
+func TestADeadLoadBalancerDoesNotHoldADeletion(t *testing.T) {
+	t.Parallel()
+	c := isolatedCluster(t)
+	m := c.newMachine("control", inControlPlane).running()
+	m.balance()
+	c.inject("removeFromLoadBalancerRule", 0, simulator.FailJob(530, "the router does not answer"))
+	m.startDeletion()
+	c.Expect(m.unready(infrav1.DeletingReason)).To(ContainSubstring("load balancer"))
+	c.Expect(c.sim.Count(destroyCall)).To(BeZero())
+	c.skip(longestLeave)
+	m.gone()
+	c.Expect(c.sim.VMs()).To(BeEmpty())
+}

@@ -1,0 +1,105 @@
+package machine
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
+)
+
+func zonesOf(machines []*subject) map[string]int {
+	counts := map[string]int{}
+	for _, m := range machines {
+		counts[m.running().vm().Zone]++
+	}
+	return counts
+}
+
+func (w *world) fillZone(zone string) *simulator.Injection {
+	return w.sim.Inject(simulator.Fault{Command: deployCall, When: simulator.InZone(zone), Effect: simulator.NoCapacity()})
+}
+
+func TestAFullZoneMovesOnlyAnUnpinnedWorker(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA, domainB)
+	full := c.fillZone(simulator.ZoneA)
+	first := c.newMachine("first", withAffinity(infrav1.AffinitySoftAnti)).running()
+	c.Expect(first.csm.Spec.FailureDomainName).To(Equal("b"))
+	c.Expect(c.sim.History()).To(ConsistOf(HaveField("Zone", simulator.ZoneB)))
+	c.Expect(c.sim.AffinityGroups()).To(ConsistOf(HaveField("VMIDs", ConsistOf(first.vm().ID))))
+
+	c.Expect(c.newMachine("second").running().vm().Zone).To(Equal(simulator.ZoneB))
+	c.Expect(full.Hits()).To(Equal(1), "the full zone is avoided")
+
+	pinned := []*subject{c.newMachine("by-machine", pinnedTo("a")), c.newMachine("by-spec", func(s *subject) { s.csm.Spec.FailureDomainName = "a" })}
+	for _, m := range pinned {
+		m.unready(infrav1.InsufficientCapacityReason)
+	}
+	c.rounds(3)
+	full.Clear()
+	c.Expect(zonesOf(pinned)).To(Equal(map[string]int{simulator.ZoneA: 2}))
+}
+
+func TestAZoneIsTriedAgainOnceItHasCooled(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA, domainB)
+	full := c.fillZone(simulator.ZoneA)
+	c.newMachine("first").running().join()
+	full.Clear()
+	c.skip(c.options.Cooldown)
+	c.Expect(c.newMachine("second").running().join().vm().Zone).To(Equal(simulator.ZoneA))
+	c.Expect(c.ledger().Domains).To(BeEmpty())
+}
+
+func TestAWorkerGoesWhereItsTemplateIs(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA, domainB, domainC)
+	c.editStatus(c.infra, func() { c.infra.Status.Domains[1].Ready, c.infra.Status.Domains[1].Message = false, "no such network" })
+	c.sim.AddTemplate(simulator.Template{Name: "rare", Owner: admin, Zones: []string{simulator.ZoneB, simulator.ZoneC}})
+	c.Expect(c.newMachine("free", func(s *subject) { s.csm.Spec.Template.Name = "rare" }).running().vm().Zone).To(Equal(simulator.ZoneC))
+	c.Expect(c.newMachine("pinned", pinnedTo("b")).unready(infrav1.WaitingForFailureDomainReason)).To(ContainSubstring("no such network"))
+}
+
+func TestAControlPlaneMachineInAFullZoneIsReplacedOnceTheZoneIsWithheld(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA, domainB)
+	offer := func(a bool) {
+		c.editStatus(c.cluster, func() {
+			c.cluster.Status.FailureDomains = []clusterv1.FailureDomain{{Name: "a", ControlPlane: &a}, {Name: "b", ControlPlane: new(true)}}
+		})
+	}
+	offer(true)
+	c.newMachine("first", inControlPlane, pinnedTo("b")).running().join()
+	c.fillZone(simulator.ZoneA)
+	m := c.newMachine("second", inControlPlane, pinnedTo("a"))
+	m.verdict(infrav1.WaitingForSteeringReason)
+	c.Expect(m.requested()).To(BeFalse())
+
+	offer(false)
+	c.Expect(m.verdict(infrav1.ZoneFullReason)).To(ContainSubstring("Failure domain a has no room"))
+	c.Expect(m.requested()).To(BeTrue())
+	m.remove()
+	c.Expect(c.sim.History()).To(HaveLen(1))
+}
+
+func TestARemovedFailureDomainKeepsItsMachines(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA, domainB)
+	before := c.sim.Inventory()
+	old := c.newMachine("old", pinnedTo("a"), withAffinity(infrav1.AffinityAnti)).running().join()
+	c.edit(c.infra, func() { c.infra.Spec.FailureDomains = c.infra.Spec.FailureDomains[1:] })
+	c.publish()
+	c.restart()
+
+	c.Expect(old.reports(infrav1.SpecEffectiveCondition, infrav1.FailureDomainRemovedReason)).To(ContainSubstring("Failure domain a"))
+	young := c.newMachines(2)
+	c.Expect(zonesOf(young)).To(Equal(map[string]int{simulator.ZoneB: 2}))
+	c.Expect(old.running().requested()).To(BeFalse())
+	for _, m := range append(young, old) {
+		m.remove()
+	}
+	c.Expect(before.Diff(c.sim.Inventory())).To(BeEmpty())
+}

@@ -1,0 +1,139 @@
+package machine
+
+import (
+	"slices"
+	"sync"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
+)
+
+// isolatedCluster has one failure domain, on a network that can have a load balancer.
+func isolatedCluster(t *testing.T) *testCluster {
+	t.Helper()
+	w := newWorld(t)
+	w.sim.AddNetwork(simulator.Network{Name: "guests", Owner: admin})
+	w.sim.AddAddress(simulator.Address{Network: "guests"})
+	return w.newCluster("demo", domainOn("a", simulator.ZoneA, "guests")).initialize()
+}
+
+// balance puts the VM behind a new rule for the API server, and gives the rule's ID.
+func (s *subject) balance() string {
+	addresses := s.sim.Addresses()
+	return s.sim.AddLoadBalancer(simulator.LoadBalancer{
+		Name: "Kubernetes_API_Server", Address: addresses[len(addresses)-1].IP, PublicPort: 6443, PrivatePort: 6443, VMIDs: []string{s.vm().ID},
+	})
+}
+
+// live takes a control plane machine that has everything from creation to deletion, and checks
+// that nothing was created twice and nothing is left.
+func live(c *testCluster, destroyedByHand bool) {
+	c.t.Helper()
+	before := c.sim.Inventory()
+	m := c.newMachine("control", inControlPlane, withDisk, withAffinity(infrav1.AffinityAnti)).running().tagged().join()
+	c.Expect(m.vm().AffinityGroups).To(HaveLen(1))
+	rule := m.balance()
+	if destroyedByHand {
+		c.Expect(c.sim.DestroyVM(m.vm().ID)).To(Succeed())
+		m.shows("Destroyed")
+	}
+	m.remove()
+
+	c.Expect(c.sim.Delete(simulator.KindLoadBalancer, rule)).To(Succeed())
+	c.Expect(before.Diff(c.sim.Inventory())).To(BeEmpty())
+	for _, command := range []string{deployCall, "createAffinityGroup"} {
+		c.Expect(c.sim.Count(command)).To(Equal(1), command)
+	}
+	if calls := c.mutations(); !destroyedByHand {
+		c.Expect(calls[:slices.Index(calls, destroyCall)]).To(ContainElement("removeFromLoadBalancerRule"))
+	}
+}
+
+// The calls come from the simulator's log of a clean life, so a new one is covered by itself.
+func TestEveryMutatingCallSurvivesALostReplyAndAKill(t *testing.T) {
+	t.Parallel()
+	covered := map[string]bool{}
+	for _, destroyedByHand := range []bool{false, true} {
+		clean := isolatedCluster(t)
+		live(clean, destroyedByHand)
+		for _, command := range clean.mutations() {
+			if covered[command] {
+				continue
+			}
+			covered[command] = true
+			t.Run(command+" loses its reply", func(t *testing.T) {
+				t.Parallel()
+				c := isolatedCluster(t)
+				lost := c.inject(command, 1, simulator.LoseReply())
+				live(c, destroyedByHand)
+				c.Expect(lost.Hits()).To(Equal(1))
+			})
+			t.Run(command+" is the last act of a reconciler", func(t *testing.T) {
+				t.Parallel()
+				c := isolatedCluster(t)
+				first := c.r
+				kill := sync.OnceFunc(c.kill)
+				c.sim.AfterCall(func(call simulator.Call) {
+					if call.Command == command {
+						kill()
+					}
+				})
+				live(c, destroyedByHand)
+				c.Expect(c.r).NotTo(BeIdenticalTo(first))
+			})
+		}
+	}
+	NewWithT(t).Expect(covered).To(And(HaveKey("createTags"), HaveKey("deleteAffinityGroup"), HaveKey("deleteVolume")))
+}
+
+func TestDeletedWhileTheDeployReplyIsLost(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	before := c.sim.Inventory()
+	lost := c.inject(deployCall, 1, simulator.LoseReply())
+	m := c.newMachine("worker", withDisk)
+	c.until("the reply is lost", func() bool { return lost.Hits() > 0 })
+	c.Expect(m.get().Spec.InstanceID).To(BeEmpty())
+
+	// Neither one empty listing after the grace period nor one of its volumes hides anything.
+	c.inject("listVirtualMachines", 1, simulator.EmptyList())
+	c.inject("listVolumes", 1, simulator.EmptyList())
+	c.skip(c.options.DeployGrace)
+	m.remove()
+	c.Expect(c.sim.History()).To(HaveLen(1))
+	c.Expect(before.Diff(c.sim.Inventory())).To(BeEmpty())
+}
+
+func TestADeployCallThatNeverArrivedIsRepeatedAfterTheGracePeriod(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	c.inject(deployCall, 1, simulator.Fail(530, "Internal error executing command"))
+	m := c.newMachine("worker")
+	c.Expect(m.unready(infrav1.DeployUnconfirmedReason)).To(ContainSubstring("Internal error executing command"))
+	intent := m.record().IntentAt
+	c.Expect(m.running().record().DeployedAt).To(BeTemporally(">=", intent.Add(c.options.DeployGrace)))
+	c.Expect(c.sim.History()).To(HaveLen(1))
+}
+
+func TestSomeoneElsesVMOfTheSameNameIsUntouched(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	c.sim.AddVM(simulator.VM{Name: "worker", Owner: admin})
+	before := c.sim.Inventory()
+	c.inject(deployCall, 1, simulator.LoseReply())
+	m := c.newMachine("worker")
+	m.unready(infrav1.DeployUnconfirmedReason)
+	c.Expect(m.unready(infrav1.ConflictReason)).To(ContainSubstring("worker already exists"))
+	m.remove()
+	c.Expect(before.Diff(c.sim.Inventory())).To(BeEmpty())
+
+	// Where the server lets the name be taken twice, the newer VM is the machine's.
+	c.sim.Configure(func(s *simulator.Settings) { s.RacyVMNames = true })
+	c.inject(deployCall, 1, simulator.LoseReply())
+	c.edit(m.machine, func() { m.machine.Finalizers = nil })
+	c.newMachine("worker").running().tagged().remove()
+	c.Expect(before.Diff(c.sim.Inventory())).To(BeEmpty())
+}

@@ -1,0 +1,309 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	clocktesting "k8s.io/utils/clock/testing"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/credentials"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/metrics"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
+)
+
+const (
+	secretName = "keys"
+	// joinTimeout is far more than the rounds of any test add up to, so only skip reaches a deadline.
+	joinTimeout = 25 * time.Minute
+)
+
+// world is a namespace, a cloud, and a reconciler that the test steps by hand on a clock of its own.
+type world struct {
+	*WithT
+	t         *testing.T
+	namespace string
+	sim       *simulator.Simulator
+	clock     *clocktesting.FakeClock
+	workload  *workload
+	recorder  *events.FakeRecorder
+	options   Options
+	// managed means that a manager reconciles, on the real clock.
+	managed bool
+	// writes counts the reconciler's writes to Kubernetes.
+	writes atomic.Int64
+
+	r *Reconciler
+	// alive ends when the reconciler is killed.
+	alive  context.Context
+	cancel atomic.Pointer[context.CancelFunc]
+	known  map[string]*infrav1.CloudStackMachine
+	queue  queue
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	w := &world{
+		WithT: NewWithT(t), t: t, sim: simulator.Start(t, simulator.Options{}), workload: &workload{}, recorder: events.NewFakeRecorder(1000),
+		options: Options{PollInterval: 2 * time.Second, GoneAfter: 6 * time.Second, Cooldown: 10 * time.Hour, DeployGrace: 6 * time.Second, JoinTimeout: new(joinTimeout)},
+		queue:   workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[ctrl.Request]()),
+	}
+	t.Cleanup(w.queue.ShutDown)
+	w.Expect(startAPIServer()).To(Succeed())
+	// Cluster API stamps the Paused condition by the real clock, which must not overtake this one.
+	w.clock = clocktesting.NewFakeClock(time.Now().Add(time.Hour).Truncate(time.Second))
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	w.create(namespace)
+	w.namespace = namespace.Name
+	w.create(&corev1.Secret{ObjectMeta: w.meta(secretName), StringData: w.keys(simulator.DomainAdminAccount)})
+	w.create(&corev1.Secret{ObjectMeta: w.meta("bootstrap"), StringData: map[string]string{"value": "name: {{ ds.meta_data.hostname }}"}})
+	w.restart()
+	return w
+}
+
+// admin owns what the default Secret creates. It may expunge.
+var admin = simulator.Owner{Account: simulator.DomainAdminAccount}
+
+// kill ends the reconciler at once, wherever it is. The next round starts another.
+func (w *world) kill() {
+	if cancel := w.cancel.Load(); cancel != nil {
+		(*cancel)()
+	}
+}
+
+// restart replaces the reconciler, which loses all that it had in memory.
+func (w *world) restart() {
+	w.kill()
+	alive, cancel := context.WithCancel(w.t.Context())
+	w.alive, w.known = alive, nil
+	w.cancel.Store(&cancel)
+	counted := interceptor.NewClient(kube, interceptor.Funcs{
+		Patch: func(ctx context.Context, c client.WithWatch, o client.Object, p client.Patch, opts ...client.PatchOption) error {
+			w.writes.Add(1)
+			return c.Patch(ctx, o, p, opts...)
+		},
+		SubResourcePatch: func(ctx context.Context, c client.Client, _ string, o client.Object, p client.Patch, opts ...client.SubResourcePatchOption) error {
+			w.writes.Add(1)
+			return c.Status().Patch(ctx, o, p, opts...)
+		},
+	})
+	w.r = &Reconciler{
+		Options: w.options, Client: counted, APIReader: kube, Nodes: w.workload, Recorder: w.recorder, Clock: w.clock,
+		Credentials: &credentials.Resolver{Client: counted, APIReader: kube, Metadata: kube, Connector: cloud.NewConnector(cloud.Options{})},
+	}
+	w.r.metrics = metrics.New(&w.r.roster)
+	w.r.start(alive, func(types.NamespacedName) {})
+}
+
+// round shows the roster what has changed, reconciles every machine once, and lets a second pass.
+func (w *world) round() {
+	w.t.Helper()
+	if w.alive.Err() != nil {
+		w.restart()
+	}
+	list := &infrav1.CloudStackMachineList{}
+	w.Expect(kube.List(w.t.Context(), list, client.InNamespace(w.namespace))).To(Succeed())
+	before := w.known
+	w.known = map[string]*infrav1.CloudStackMachine{}
+	for _, csm := range list.Items {
+		w.known[csm.Name] = &csm
+		w.r.machineChanged(w.alive, w.queue, before[csm.Name], &csm)
+	}
+	for name, csm := range before {
+		if w.known[name] == nil {
+			w.r.machineChanged(w.alive, w.queue, csm, nil)
+			w.reconcile(name)
+		}
+	}
+	for _, csm := range list.Items {
+		w.reconcile(csm.Name)
+	}
+	w.clock.Step(time.Second)
+}
+
+func (w *world) reconcile(name string) ctrl.Result {
+	w.t.Helper()
+	result, err := w.r.Reconcile(w.alive, ctrl.Request{NamespacedName: types.NamespacedName{Namespace: w.namespace, Name: name}})
+	if w.alive.Err() == nil {
+		w.Expect(err).NotTo(HaveOccurred())
+	}
+	return result
+}
+
+func (w *world) rounds(n int) {
+	w.t.Helper()
+	for range n {
+		w.round()
+	}
+}
+
+func (w *world) skip(d time.Duration) { w.clock.Step(d) }
+
+// until lets the reconciler work until a condition holds.
+func (w *world) until(what string, holds func() bool) {
+	w.t.Helper()
+	pause := time.Millisecond
+	if w.managed {
+		pause = 50 * time.Millisecond
+	}
+	w.Eventually(func() bool {
+		if !w.managed {
+			w.round()
+		}
+		return holds()
+	}, patience, pause).Should(BeTrue(), func() string { return "waiting until " + what + w.describe() })
+}
+
+// polls lets the reconciler act on several more reads of the VMs.
+func (w *world) polls() {
+	w.t.Helper()
+	enough := w.sim.Count("listVirtualMachines") + 3
+	w.until("the VMs have been read again", func() bool { return w.sim.Count("listVirtualMachines") >= enough })
+	w.round()
+}
+
+func (w *world) describe() string {
+	list := &infrav1.CloudStackMachineList{}
+	w.Expect(kube.List(w.t.Context(), list, client.InNamespace(w.namespace))).To(Succeed())
+	var text strings.Builder
+	for _, csm := range list.Items {
+		fmt.Fprintf(&text, "\n%s %s %v", csm.Name, csm.Status.InstanceState, csm.Annotations)
+		for _, c := range csm.Status.Conditions {
+			fmt.Fprintf(&text, "\n  %s=%s %s: %s", c.Type, c.Status, c.Reason, c.Message)
+		}
+	}
+	return text.String()
+}
+
+func (w *world) meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: w.namespace, Name: name}
+}
+
+func (w *world) create(object client.Object) {
+	w.t.Helper()
+	w.Expect(kube.Create(w.t.Context(), object)).To(Succeed())
+}
+
+func (w *world) delete(object client.Object) {
+	w.t.Helper()
+	w.Expect(kube.Delete(w.t.Context(), object)).To(Succeed())
+}
+
+// exists reads an object afresh.
+func (w *world) exists(object client.Object) bool {
+	w.t.Helper()
+	err := kube.Get(w.t.Context(), client.ObjectKeyFromObject(object), object)
+	w.Expect(client.IgnoreNotFound(err)).To(Succeed())
+	return err == nil
+}
+
+// changes gives what a function changes in a fresh read of an object.
+func (w *world) changes(object client.Object, change func()) client.Patch {
+	w.t.Helper()
+	w.Expect(w.exists(object)).To(BeTrue())
+	patch := client.MergeFrom(object.DeepCopyObject().(client.Object))
+	change()
+	return patch
+}
+
+func (w *world) edit(object client.Object, change func()) {
+	w.t.Helper()
+	w.Expect(kube.Patch(w.t.Context(), object, w.changes(object, change))).To(Succeed())
+}
+
+func (w *world) editStatus(object client.Object, change func()) {
+	w.t.Helper()
+	w.Expect(kube.Status().Patch(w.t.Context(), object, w.changes(object, change))).To(Succeed())
+}
+
+func (w *world) condition(conditionType string, status metav1.ConditionStatus, reason string) metav1.Condition {
+	at := w.clock.Now()
+	if w.managed {
+		at = time.Now()
+	}
+	return metav1.Condition{Type: conditionType, Status: status, Reason: reason, LastTransitionTime: metav1.NewTime(at)}
+}
+
+func (w *world) keys(account string) map[string]string {
+	keys := w.sim.Keys(account)
+	return map[string]string{"api-url": w.sim.URL(), "api-key": keys.APIKey, "secret-key": keys.SecretKey}
+}
+
+func (w *world) setSecret(name string, data map[string]string) {
+	w.t.Helper()
+	secret := &corev1.Secret{ObjectMeta: w.meta(name)}
+	w.edit(secret, func() { secret.StringData = data })
+}
+
+func (w *world) useAccount(account string) { w.setSecret(secretName, w.keys(account)) }
+
+func (w *world) inject(command string, times int, effect simulator.Effect) *simulator.Injection {
+	return w.sim.Inject(simulator.Fault{Command: command, Times: times, Effect: effect})
+}
+
+// mutations lists the commands that took effect.
+func (w *world) mutations() []string {
+	var commands []string
+	for _, call := range w.sim.Calls() {
+		if call.Mutates && call.Accepted {
+			commands = append(commands, call.Command)
+		}
+	}
+	return commands
+}
+
+// events gives those recorded since the last call.
+func (w *world) events() []string {
+	var recorded []string
+	for len(w.recorder.Events) > 0 {
+		recorded = append(recorded, <-w.recorder.Events)
+	}
+	return recorded
+}
+
+// workload is the API server of every workload cluster.
+type workload struct {
+	mu    sync.Mutex
+	nodes []remediation.Node
+	down  bool
+}
+
+func (w *workload) Nodes(context.Context, types.NamespacedName) ([]remediation.Node, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.down {
+		return nil, errors.New("connection refused")
+	}
+	return slices.Clone(w.nodes), nil
+}
+
+// register adds a Node, or replaces the one of its name.
+func (w *workload) register(node remediation.Node) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.nodes = append(slices.DeleteFunc(w.nodes, func(n remediation.Node) bool { return n.Name == node.Name }), node)
+}
+
+func (w *workload) setDown(down bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.down = down
+}
