@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,6 +83,9 @@ func (r *Reconciler) deleteUnusedGroup(ctx context.Context, s *scope, name strin
 	if err != nil {
 		return err
 	}
+	if err := s.awaitGroupJob(ctx, client); err != nil {
+		return err
+	}
 	group, err := client.AffinityGroup(ctx, cloud.Ref{Name: name})
 	if errors.Is(err, cloud.ErrNotFound) {
 		return nil
@@ -89,22 +93,38 @@ func (r *Reconciler) deleteUnusedGroup(ctx context.Context, s *scope, name strin
 	if err != nil {
 		return err
 	}
-	if inUse, err := hasLiveMember(ctx, client, group); err != nil || inUse {
+	if inUse, err := anyLive(ctx, client, group.InstanceIDs); err != nil || inUse {
 		return err
 	}
-	if _, err := client.DeleteAffinityGroup(ctx, group.ID); err != nil && !errors.Is(err, cloud.ErrNotFound) {
+	if s.memory.groupJob, err = client.DeleteAffinityGroup(ctx, group.ID); err != nil && !errors.Is(err, cloud.ErrNotFound) {
 		return fmt.Errorf("deleting affinity group %s: %w", name, err)
 	}
 	return errGroupGoing
 }
 
-// hasLiveMember looks past Destroyed VMs, which stay members until they are expunged.
-func hasLiveMember(ctx context.Context, client cloud.Client, group cloud.AffinityGroup) (bool, error) {
-	if len(group.InstanceIDs) == 0 {
+// awaitGroupJob gives an error while the group's deletion is pending, and once if it failed.
+func (s *scope) awaitGroupJob(ctx context.Context, client cloud.Client) error {
+	if s.memory.groupJob == "" {
+		return nil
+	}
+	job, err := client.Job(ctx, s.memory.groupJob)
+	if err == nil && !job.Done {
+		return errGroupGoing
+	}
+	s.memory.groupJob = ""
+	if err = cmp.Or(err, job.Err); err != nil && !errors.Is(err, cloud.ErrNotFound) {
+		return fmt.Errorf("deleting affinity group %s: %w", s.record.AffinityGroup, err)
+	}
+	return nil
+}
+
+// anyLive looks past Destroyed VMs, which are listed, and stay in their groups, until they are expunged.
+func anyLive(ctx context.Context, client cloud.Client, ids []string) (bool, error) {
+	if len(ids) == 0 {
 		return false, nil
 	}
-	members, err := client.InstancesByID(ctx, group.InstanceIDs)
-	return slices.ContainsFunc(members, func(vm cloud.Instance) bool {
+	vms, err := client.InstancesByID(ctx, ids)
+	return slices.ContainsFunc(vms, func(vm cloud.Instance) bool {
 		return vm.State != cloud.StateDestroyed && vm.State != cloud.StateExpunging
 	}), err
 }

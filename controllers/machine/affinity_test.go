@@ -98,4 +98,12 @@ func TestNoVMEntersAGroupThatIsBeingDeleted(t *testing.T) {
 	deletion.Clear()
 	old.gone()
 	c.Expect(young.running().vm().AffinityGroups).To(HaveLen(1))
+	c.Expect(deletion.Hits()).To(Equal(1))
+
+	failing := c.inject("deleteAffinityGroup", 0, simulator.FailJob(530, "the database is busy"))
+	young.startDeletion()
+	c.Expect(young.unready(infrav1.CloudStackErrorReason)).To(ContainSubstring("the database is busy"))
+	failing.Clear()
+	young.gone()
+	c.Expect(c.sim.AffinityGroups()).To(BeEmpty())
 }

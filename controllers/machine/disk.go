@@ -68,9 +68,10 @@ func (r *Reconciler) disksToDestroy(ctx context.Context, s *scope, client cloud.
 			if err := r.identifyDisk(ctx, s, client, volumes); err != nil {
 				return nil, err
 			}
-		case vmAlive && len(volumes) > 0 && !attached():
-			r.keptDisk(s, "Data disk "+s.record.DataDiskID+" is kept, because someone detached it from the VM")
-			s.record.DataDiskID = ""
+		case len(volumes) > 0 && !attached():
+			if err := r.spareDetachedDisk(ctx, s, client, vmAlive); err != nil {
+				return nil, err
+			}
 		}
 		s.record.Destroying = true
 		if err := r.persist(ctx, s); err != nil {
@@ -81,6 +82,23 @@ func (r *Reconciler) disksToDestroy(ctx context.Context, s *scope, client cloud.
 		return []string{s.record.DataDiskID}, nil
 	}
 	return nil, nil
+}
+
+// spareDetachedDisk gives up a disk that someone took from the live VM. Destroying a VM by hand
+// detaches its disk too, and that one is still deleted, once two reads agree that the VM is gone.
+func (r *Reconciler) spareDetachedDisk(ctx context.Context, s *scope, client cloud.Client, seenAlive bool) error {
+	alive, err := anyLive(ctx, client, []string{s.instanceID()})
+	switch {
+	case err != nil:
+		return fmt.Errorf("reading VM %s: %w", s.instanceID(), err)
+	case alive:
+		r.keptDisk(s, "Data disk "+s.record.DataDiskID+" is kept, because someone detached it from the VM")
+		s.record.DataDiskID = ""
+	case seenAlive:
+		r.poller.Refresh(s.key)
+		return fmt.Errorf("%w: VM %s seems to have just been destroyed by someone else", cloud.ErrConflict, s.instanceID())
+	}
+	return nil
 }
 
 func (r *Reconciler) identifyDisk(ctx context.Context, s *scope, client cloud.Client, volumes []cloud.Volume) error {

@@ -38,7 +38,8 @@ func (r *Reconciler) latch(s *scope) {
 
 // learnFromJoin ends the pool's streak and clears the failure domain's strikes, if they are older than the join.
 func (r *Reconciler) learnFromJoin(ctx context.Context, s *scope, o remediation.Observation) error {
-	if !s.joined() || len(s.ledger.Pools)+len(s.ledger.Domains) == 0 {
+	// Until the cache shows the join, siblings would see the streak end without its cause, and begin another.
+	if !s.joinCached || len(s.ledger.Pools)+len(s.ledger.Domains) == 0 {
 		return nil
 	}
 	pool := s.member().Pool

@@ -38,6 +38,8 @@ type memory struct {
 	unclear error
 	// awaited are the strict affinity groups in which the machine waits for its turn.
 	awaited []string
+	// groupJob deletes the managed affinity group.
+	groupJob cloud.JobID
 	// diskSought means that the data disk was looked for once the VM ran.
 	diskSought bool
 

@@ -188,7 +188,9 @@ func TestADataDiskThatSomeoneTookIsKept(t *testing.T) {
 	m.Expect(m.events).To(Receive(ContainSubstring("attached to VM other")))
 
 	m.cloud.EXPECT().Volumes(anyOf, "vm").Return([]cloud.Volume{{ID: "root", Root: true}}, nil)
-	m.Expect(m.r.disksToDestroy(m.ctx, m.s, m.cloud, true)).To(BeEmpty())
+	m.cloud.EXPECT().InstancesByID(anyOf, []string{"vm"}).Return([]cloud.Instance{recordedVM("vm")}, nil)
+	// The poller's last listing was empty, which must not pass for a VM destroyed by hand.
+	m.Expect(m.r.disksToDestroy(m.ctx, m.s, m.cloud, false)).To(BeEmpty())
 	m.Expect(m.events).To(Receive(ContainSubstring("someone detached it")))
 	m.Expect(m.r.deleteDataDisk(m.ctx, m.after(time.Second), m.cloud)).To(Succeed())
 }

@@ -255,6 +255,7 @@ func (s *subject) join() *subject {
 	s.registerNode(true)
 	s.editStatus(s.machine, func() { s.machine.Status.NodeRef.Name = s.machine.Name })
 	s.verdict(infrav1.JoinedReason)
+	s.round()
 	return s
 }
 

@@ -29,6 +29,8 @@ type scope struct {
 	recordErr   error
 	memory      *memory
 	paused      bool
+	// joinCached means that the machine had joined when this reconcile read it.
+	joinCached bool
 
 	// Each of these is nil if it is missing.
 	machine *clusterv1.Machine
@@ -47,6 +49,7 @@ type scope struct {
 func (r *Reconciler) load(ctx context.Context, csm *infrav1.CloudStackMachine, memory *memory) (*scope, error) {
 	s := &scope{key: client.ObjectKeyFromObject(csm), now: r.now(), csm: csm, stored: csm.DeepCopy(), memory: memory}
 	s.record, s.recordErr = csm.InstanceRecord()
+	s.joinCached = s.joined()
 
 	var err error
 	if s.machine, err = util.GetOwnerMachine(ctx, r.Client, csm.ObjectMeta); client.IgnoreNotFound(err) != nil {

@@ -106,6 +106,10 @@ func (r *Roster) EnterGroup(m Member, name string) bool {
 func (r *Roster) CloseGroup(by Member, name string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.errands[by.Key()] == (errand{group: name, closing: true}) {
+		// Its deletion may be under way, so whoever wants it now must wait.
+		return true
+	}
 	delete(r.errands, by.Key())
 	for _, other := range r.clusters[by.Cluster] {
 		wants := other.affinityGroup == name || r.errands[other.Key()] == errand{group: name}
