@@ -26,7 +26,7 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) error {
 		if absent, err := r.recoverInstance(ctx, s); err != nil || !absent {
 			return err
 		}
-		if err := r.editLedger(ctx, s, r.strike(s)); err != nil {
+		if err := r.deployedNothing(ctx, s); err != nil {
 			return err
 		}
 	}

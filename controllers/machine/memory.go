@@ -36,6 +36,8 @@ type memory struct {
 	misses int
 	// unclear is that call's error.
 	unclear error
+	// struckFor is the intent whose failure has been counted against its failure domain.
+	struckFor time.Time
 	// awaited are the strict affinity groups in which the machine waits for its turn.
 	awaited []string
 	// groupJob deletes the managed affinity group.

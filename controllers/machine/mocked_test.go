@@ -64,7 +64,7 @@ func newMocked(t *testing.T, instanceID string) *mocked {
 	m.Expect(csm.SetInstanceRecord(intentRecord())).To(Succeed())
 	c := fake.NewClientBuilder().WithScheme(scheme).WithObjects(csm).WithStatusSubresource(csm).Build()
 	m.r = &Reconciler{Options: Options{DeployGrace: time.Minute}, Client: c, APIReader: c, Credentials: m, Recorder: recorder, Clock: m.clock}
-	m.r.start(m.ctx, func(types.NamespacedName) {})
+	m.r.start(m.ctx, func(types.NamespacedName, int) {})
 	m.after(0)
 	return m
 }

@@ -32,12 +32,13 @@ func (r *Reconciler) observation(ctx context.Context, s *scope) (remediation.Obs
 			Hostnames:    []string{s.machine.Name, instanceName(s.csm.Name)},
 			ControlPlane: s.controlPlane(),
 			Joined:       s.joined(),
-			Paused:       annotations.HasPaused(s.machine),
+			Paused:       machinePaused(s.machine),
 			Deleting:     s.deleting() || !s.cluster.DeletionTimestamp.IsZero(),
 			Skipped:      annotations.HasSkipRemediation(s.machine),
 			Etcd:         etcd,
 			Replaceable:  s.replaceable(),
 			RequestedAt:  requestedAt(s.machine),
+			RequestOurs:  conditions.GetReason(s.machine, healthy) == infrav1.ReplacementRequestedReason,
 		},
 		Instance: s.instance,
 		Clock:    s.clock(),
@@ -59,6 +60,11 @@ func (r *Reconciler) observation(ctx context.Context, s *scope) (remediation.Obs
 	var err error
 	o.Machine.Deadlocked, err = r.deadlocked(ctx, s)
 	return o, err
+}
+
+// machinePaused holds until the condition has turned too, since that is what restarts the clock.
+func machinePaused(machine *clusterv1.Machine) bool {
+	return annotations.HasPaused(machine) || conditions.IsTrue(machine, clusterv1.PausedCondition)
 }
 
 func (s *scope) replaceable() bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -50,6 +51,10 @@ func (r *Reconciler) observe(ctx context.Context, s *scope) bool {
 	}
 	if seen.ReadAt.IsZero() {
 		return false
+	}
+	if seen.State == "" && s.ownerUnproven() {
+		s.unanswered(fmt.Errorf("%w, perhaps: VM %s has not been listed since its takeover; if it is gone, delete the Machine", errWrongAccount, s.instanceID()), s.now)
+		return true
 	}
 	conditions.Delete(s.csm, infrav1.InstanceObservedCondition)
 	s.see(seen)

@@ -34,8 +34,7 @@ func (r *Reconciler) connectAs(ctx context.Context, s *scope, access infrav1.Acc
 		return nil, err
 	}
 	id := client.Identity()
-	if s.record.TakenOver && s.record.NetworkID == "" {
-		// The VM has never been seen, so the Secret may have led elsewhere at the takeover.
+	if s.ownerUnproven() {
 		s.record.AccountID, s.record.ProjectID = id.AccountID, id.ProjectID
 	}
 	if id.AccountID != s.record.AccountID || id.ProjectID != s.record.ProjectID {
@@ -44,6 +43,10 @@ func (r *Reconciler) connectAs(ctx context.Context, s *scope, access infrav1.Acc
 	}
 	return client, nil
 }
+
+// ownerUnproven reports whether a VM that was taken over has never been seen, so that the Secret
+// may have led elsewhere all along.
+func (s *scope) ownerUnproven() bool { return s.record.TakenOver && s.record.NetworkID == "" }
 
 func describeOwner(accountID, projectID string) string {
 	if projectID == "" {

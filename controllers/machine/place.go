@@ -25,9 +25,8 @@ func (r *Reconciler) candidates(s *scope) (names []string, whyNone string) {
 	isReady := func(name string) bool {
 		return slices.ContainsFunc(ready, func(d placement.Domain) bool { return d.Name == name })
 	}
-	_, avoided := r.policy(s).AvoidedByWorkers(ready)[s.csm.Spec.FailureDomainName]
 	switch {
-	case s.intended() && isReady(s.csm.Spec.FailureDomainName) && !avoided:
+	case s.intended() && isReady(s.csm.Spec.FailureDomainName):
 		// In the same network, CloudStack refuses a second VM of one name.
 		return []string{s.csm.Spec.FailureDomainName}, ""
 	case pinned != "" && isReady(pinned):

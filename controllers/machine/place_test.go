@@ -103,3 +103,41 @@ func TestARemovedFailureDomainKeepsItsMachines(t *testing.T) {
 	}
 	c.Expect(before.Diff(c.sim.Inventory())).To(BeEmpty())
 }
+
+func TestOnlyCloudStacksOwnAnswerLetsAWorkerMove(t *testing.T) {
+	for name, tc := range map[string]struct {
+		effect simulator.Effect
+		want   string
+	}{
+		"its error": {simulator.Fail(530, "Internal error executing command"), simulator.ZoneB},
+		"no answer": {simulator.Outage(), simulator.ZoneA},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := runningCluster(t, domainA, domainB)
+			fault := c.sim.Inject(simulator.Fault{Command: deployCall, When: simulator.InZone(simulator.ZoneA), Effect: tc.effect})
+			c.newMachine("pinned", pinnedTo("a"), func(s *subject) { s.csm.Labels[clusterv1.MachineDeploymentNameLabel] = "other" })
+			c.until("the domain has a strike", func() bool { return c.ledger().Domains["a"].Count == 1 })
+			m := c.newMachine("worker")
+			c.until("the domain is avoided", func() bool { return c.ledger().Domains["a"].Count == 2 })
+			c.rounds(3)
+			fault.Clear()
+			c.Expect(m.running().vm().Zone).To(Equal(tc.want))
+		})
+	}
+}
+
+func TestAnUnansweredDeployCallStrikesOnce(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	c.inject(deployCall, 0, simulator.Fail(530, "Internal error executing command"))
+	machines := c.newMachines(6)
+	c.until("all have tried", func() bool { return c.sim.Count(deployCall) >= len(machines) })
+	c.editStatus(c.infra, func() { c.infra.Status.Domains[0].Ready = false })
+	for _, m := range machines {
+		m.unready(infrav1.WaitingForFailureDomainReason)
+	}
+	strikes := c.ledger().Domains["a"]
+	c.rounds(3)
+	c.Expect(c.ledger().Domains["a"]).To(Equal(strikes))
+}

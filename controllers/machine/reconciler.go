@@ -76,11 +76,20 @@ type Reconciler struct {
 	lister   *nodes.Lister
 }
 
+// News goes ahead of other work, and a Node list first of all, since it is fresh for seconds only.
+const (
+	instancePriority = 1
+	nodesPriority    = 2
+)
+
 // start sets the background readers going. They call wake with each machine that has news.
-func (r *Reconciler) start(ctx context.Context, wake func(types.NamespacedName)) {
+func (r *Reconciler) start(ctx context.Context, wake func(machine types.NamespacedName, priority int)) {
+	at := func(priority int) func(types.NamespacedName) {
+		return func(machine types.NamespacedName) { wake(machine, priority) }
+	}
 	r.ledgers = ledger.NewStore(r.Client, r.APIReader)
-	r.poller = poller.New(ctx, poller.Options{Interval: r.PollInterval, GoneAfter: r.GoneAfter, Clock: r.Clock}, wake)
-	r.lister = nodes.NewLister(ctx, r.Nodes, r.Clock, wake)
+	r.poller = poller.New(ctx, poller.Options{Interval: r.PollInterval, GoneAfter: r.GoneAfter, Clock: r.Clock}, at(instancePriority))
+	r.lister = nodes.NewLister(ctx, r.Nodes, r.Clock, at(nodesPriority))
 }
 
 // Reconcile moves one CloudStackMachine a step on.

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -50,6 +51,22 @@ func (r *Reconciler) recoverInstance(ctx context.Context, s *scope) (absent bool
 	s.wakeBy(graceEnds)
 	s.wakeBy(s.now.Add(min(max(time.Second, s.now.Sub(s.record.IntentAt)), max(time.Second, graceEnds.Sub(s.now)))))
 	return false, nil
+}
+
+// deployedNothing counts, once, a call whose VM never appeared. If CloudStack itself ended the call
+// the intent is over too; a call that went unanswered may yet arrive.
+func (r *Reconciler) deployedNothing(ctx context.Context, s *scope) error {
+	if s.memory.struckFor.Equal(s.record.IntentAt) {
+		return nil
+	}
+	if err := r.editLedger(ctx, s, r.strike(s)); err != nil {
+		return err
+	}
+	s.memory.struckFor = s.record.IntentAt
+	if answer, ok := errors.AsType[*cloud.Error](s.memory.unclear); ok && answer.Code != 0 && errors.Is(answer, cloud.ErrServer) {
+		s.record.IntentAt, s.record.Namesakes = time.Time{}, nil
+	}
+	return nil
 }
 
 // bornOf reports whether the recorded deploy call made this VM. A name alone proves nothing.

@@ -60,7 +60,7 @@ func (r *Reconciler) request(ctx context.Context, s *scope, v remediation.Verdic
 func (s *scope) verdictHolds(machine *clusterv1.Machine) bool {
 	return machine.UID == s.machine.UID && machine.DeletionTimestamp.IsZero() &&
 		(s.joined() || !machine.Status.NodeRef.IsDefined()) &&
-		!annotations.HasPaused(machine) && !annotations.HasSkipRemediation(machine) &&
+		!machinePaused(machine) && !annotations.HasSkipRemediation(machine) &&
 		machine.Annotations[infrav1.JoinTimeoutAnnotation] == s.machine.Annotations[infrav1.JoinTimeoutAnnotation]
 }
 

@@ -92,3 +92,22 @@ func TestAnOwnerThatIsSilentOrRefusesIsReported(t *testing.T) {
 	m.Expect(m.reports(infrav1.ReplacementAcceptedCondition, infrav1.OwnerRefusedReason)).To(ContainSubstring("too many in flight"))
 	m.Expect(m.requested()).To(BeTrue())
 }
+
+func TestAnUnpausedMachineGetsItsTimeAfresh(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	m := c.newMachine("worker").running()
+	report := func(status metav1.ConditionStatus) {
+		c.editStatus(m.machine, func() {
+			m.machine.Status.Conditions = []metav1.Condition{c.condition(clusterv1.PausedCondition, status, "Reported")}
+		})
+	}
+	// The annotation is gone already, and Cluster API has yet to notice.
+	report(metav1.ConditionTrue)
+	c.skip(2 * joinTimeout)
+	m.holds(infrav1.PausedReason)
+
+	unpaused := c.clock.Now()
+	report(metav1.ConditionFalse)
+	c.Expect(m.deadline()).To(BeTemporally("~", unpaused.Add(joinTimeout), time.Second))
+}

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -37,7 +39,13 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, secrets SecretWatcher, r
 		WithOptions(options).
 		WatchesRawSource(source.Func(func(ctx context.Context, q queue) error {
 			ctx = ctrl.LoggerInto(ctx, mgr.GetLogger().WithName("machine"))
-			r.start(ctx, func(key types.NamespacedName) { q.Add(ctrl.Request{NamespacedName: key}) })
+			ordered, ok := q.(priorityqueue.PriorityQueue[ctrl.Request])
+			if !ok {
+				return errors.New("the machine controller needs a priority queue")
+			}
+			r.start(ctx, func(key types.NamespacedName, priority int) {
+				ordered.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, ctrl.Request{NamespacedName: key})
+			})
 			return nil
 		})).
 		Watches(&infrav1.CloudStackMachine{}, onChange(r.machineChanged)).

@@ -85,8 +85,13 @@ func TestATakeoverWithTheWrongSecretIsMendedWithIt(t *testing.T) {
 	c := runningCluster(t, domainA)
 	c.useAccount(simulator.OtherAccount)
 	m := c.inherit(simulator.VM{Name: "worker"}).join()
-	m.shows(infrav1.InstanceStateGone)
-	c.rounds(5)
+	m.registerNode(false)
+	m.reports(infrav1.InstanceObservedCondition, infrav1.WrongAccountReason)
+	for range 4 {
+		c.skip(c.options.GoneAfter)
+		c.polls()
+	}
+	c.Expect(m.get().Status.InstanceState).NotTo(Equal(infrav1.InstanceStateGone))
 	c.Expect(m.requested()).To(BeFalse())
 
 	c.useAccount(simulator.DomainAdminAccount)

@@ -110,7 +110,7 @@ func (w *world) restart() {
 		Credentials: &credentials.Resolver{Client: counted, APIReader: kube, Metadata: kube, Connector: cloud.NewConnector(cloud.Options{})},
 	}
 	w.r.metrics = metrics.New(&w.r.roster)
-	w.r.start(alive, func(types.NamespacedName) {})
+	w.r.start(alive, func(types.NamespacedName, int) {})
 }
 
 // round shows the roster what has changed, reconciles every machine once, and lets a second pass.

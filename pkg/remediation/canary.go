@@ -128,10 +128,11 @@ func (o Observation) canary(fault string, now time.Time) Verdict {
 	}
 	why := "Canaries keep ending in error, so it waits before the next try."
 	if !o.bornAfter(s.At) {
-		if slices.ContainsFunc(o.Pool.Siblings, func(m Sibling) bool { return m.canaryAfter(s.At) }) {
+		allowed := doubled(o.Timeout.Duration, s.Timeouts)
+		if slices.ContainsFunc(o.Pool.Siblings, func(m Sibling) bool { return m.canaryAfter(s.At, now.Add(-allowed)) }) {
 			return yield(time.Time{}, oneAtATime)
 		}
-		turn, why = s.At.Add(doubled(o.Timeout.Duration, s.Timeouts)), oneAtATime
+		turn, why = s.At.Add(allowed), oneAtATime
 	}
 	if now.Before(turn) {
 		return yield(turn, why)
@@ -175,13 +176,15 @@ func (m Sibling) pending() bool { return m.JoinedAt.IsZero() && m.DeletedAt.IsZe
 
 func (m Sibling) queued() bool { return m.pending() && m.Reason == infrav1.WaitingForCanaryReason }
 
-func (m Sibling) canaryAfter(t time.Time) bool {
+// canaryAfter reports whether the sibling came after t and is worth waiting for. One that has had no
+// VM since stale is not: the stuck machines may hold the very quota or room that it lacks.
+func (m Sibling) canaryAfter(t, stale time.Time) bool {
 	if !m.pending() || excused(m.Reason) {
 		return false
 	}
 	if m.DeployedAt.IsZero() {
 		// Creation times have whole seconds.
-		return !m.CreatedAt.Before(t.Truncate(time.Second))
+		return !m.CreatedAt.Before(t.Truncate(time.Second)) && m.CreatedAt.After(stale)
 	}
 	return !m.DeployedAt.Before(t)
 }

@@ -109,3 +109,15 @@ func TestLoneRefusedMachineKeepsAsking(t *testing.T) {
 	g.Expect(w.machines[0].requestedAt).To(Equal(asked))
 	g.Expect(w.streak).To(Equal(streak))
 }
+
+func TestCanaryWithNoVMIsNotAwaitedForEver(t *testing.T) {
+	g := NewWithT(t)
+	successorSince := func(minutes float64) Verdict {
+		return Decide(with(func(o *Observation) {
+			o.Clock = Clock{DeployedAt: ago(30), RunningAt: ago(29)}
+			o.Pool = Pool{Streak: Streak{Slot: "replaced", At: ago(20)}, Siblings: []Sibling{{Name: "successor", CreatedAt: ago(minutes)}}}
+		}), now)
+	}
+	g.Expect(successorSince(4).Reason).To(Equal(infrav1.WaitingForCanaryReason))
+	g.Expect(successorSince(6).Action).To(Equal(Replace))
+}

@@ -77,7 +77,7 @@ func (o Observation) due(now time.Time) (time.Time, string) {
 		return deadline, infrav1.StartTimeoutReason
 	case overdue:
 		return deadline, infrav1.JoinTimeoutReason
-	case o.stranded():
+	case o.stranded() && !o.Machine.RequestOurs:
 		return o.Machine.RequestedAt, infrav1.RequestedElsewhereReason
 	}
 	return time.Time{}, ""

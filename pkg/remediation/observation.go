@@ -39,6 +39,7 @@ type Machine struct {
 
 	// RequestedAt is set while its owner is asked, by anyone, to replace it.
 	RequestedAt time.Time
+	RequestOurs bool
 	// Deadlocked means that its control plane will defer that request for ever.
 	Deadlocked bool
 }

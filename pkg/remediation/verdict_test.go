@@ -124,6 +124,7 @@ func TestVerdict(t *testing.T) {
 
 		"external etcd":                      {with(thirdMember, deadlocked), Delete, infrav1.JoinTimeoutReason},
 		"external etcd, asked by another":    {with(thirdMember, deadlocked, young), Delete, infrav1.RequestedElsewhereReason},
+		"external etcd, our deadline moved":  {with(thirdMember, deadlocked, young, func(o *Observation) { o.Machine.RequestOurs = true }), Wait, infrav1.WaitingForNodeReason},
 		"external etcd, Node found":          {with(thirdMember, deadlocked, node("m", providerID, false)), Keep, infrav1.JoinedReason},
 		"external etcd, no list":             {with(thirdMember, deadlocked, noList), Hold, infrav1.WorkloadAPIUnreachableReason},
 		"external etcd, joined":              {with(thirdMember, deadlocked, joined), Keep, infrav1.JoinedReason},
