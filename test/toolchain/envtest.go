@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,25 +69,13 @@ func tethered(ctx context.Context, find func(context.Context) (string, error)) (
 	if err != nil {
 		return "", err
 	}
-	cache, err := cacheDir()
-	if err != nil {
-		return "", err
-	}
-	unlock, err := lock(ctx, "tether")
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-
-	script := fmt.Appendf(nil, tetherScript, strings.ReplaceAll(program, `'`, `'\''`))
-	path := filepath.Join(cache, fmt.Sprintf("%s-%.8x.sh", filepath.Base(program), sha256.Sum256(script)))
-	if exists(path) {
-		return path, nil
-	}
-	// A child forked while the file is open for writing would make it "busy" for exec.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return path, os.WriteFile(path, script, 0o755)
+	script := fmt.Sprintf(tetherScript, strings.ReplaceAll(program, `'`, `'\''`))
+	return cached(ctx, "tethered-"+filepath.Base(program), script, func(path string) error {
+		// A child forked while the file is open for writing would make it "busy" for exec.
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+		return os.WriteFile(path, []byte(script), 0o755)
+	})
 }
 
 func clusterAPICRDs(ctx context.Context) ([]*apiextensionsv1.CustomResourceDefinition, error) {

@@ -12,8 +12,7 @@ import (
 
 func TestATetheredProgramEndsWithItsParent(t *testing.T) {
 	g := NewWithT(t)
-	t.Setenv("HOME", t.TempDir())
-	t.Setenv("XDG_CACHE_HOME", "")
+	useEmptyCache(t)
 	script, err := tethered(t.Context(), func(context.Context) (string, error) { return exec.LookPath("sh") })
 	g.Expect(err).NotTo(HaveOccurred())
 

@@ -61,56 +61,35 @@ func kubernetesDir(ctx context.Context) (string, error) {
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
 		return filepath.Abs(dir)
 	}
-	cache, err := cacheDir()
-	if err != nil {
-		return "", err
-	}
 	if micromamba, err := exec.LookPath("micromamba"); err == nil {
-		return installFromCondaForge(ctx, micromamba, cache)
+		return installFromCondaForge(ctx, micromamba)
 	}
-	return installFromEnvtest(ctx, cache)
+	return installFromEnvtest(ctx)
 }
 
-func installFromCondaForge(ctx context.Context, micromamba, cache string) (string, error) {
-	unlock, err := lock(ctx, "kubernetes")
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-
-	prefix := filepath.Join(cache, "kubernetes-"+KubernetesVersion)
-	bin, complete := filepath.Join(prefix, "bin"), filepath.Join(prefix, ".complete")
-	if exists(complete) {
-		return bin, nil
-	}
-	// An interrupted install may have left part of the prefix.
-	if err := os.RemoveAll(prefix); err != nil {
-		return "", err
-	}
-	if _, err := run(ctx, "installing Kubernetes "+KubernetesVersion+" from conda-forge", micromamba,
-		"create", "--yes", "--quiet", "--root-prefix", filepath.Join(cache, "micromamba"), "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge",
-		"kubernetes-server="+KubernetesVersion, "kubernetes-client="+KubernetesVersion); err != nil {
-		return "", err
-	}
-	return bin, os.WriteFile(complete, nil, 0o644)
+func installFromCondaForge(ctx context.Context, micromamba string) (string, error) {
+	prefix, err := cached(ctx, "kubernetes", KubernetesVersion, func(prefix string) error {
+		_, err := run(ctx, "installing Kubernetes "+KubernetesVersion+" from conda-forge", micromamba,
+			"create", "--yes", "--quiet", "--root-prefix", prefix+"-packages", "--prefix", prefix,
+			"--override-channels", "--channel", "conda-forge",
+			"kubernetes-server="+KubernetesVersion, "kubernetes-client="+KubernetesVersion)
+		return err
+	})
+	return filepath.Join(prefix, "bin"), err
 }
 
-func installFromEnvtest(ctx context.Context, cache string) (string, error) {
-	tool, err := setupEnvtest.Path(ctx)
-	if err != nil {
-		return "", err
-	}
-	unlock, err := lock(ctx, "kubernetes")
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-	return run(ctx, "downloading Kubernetes "+envtestVersion+" with setup-envtest", tool,
-		"use", envtestVersion, "--bin-dir", filepath.Join(cache, "envtest"), "--print", "path")
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+func installFromEnvtest(ctx context.Context) (string, error) {
+	return cached(ctx, "envtest", envtestVersion, func(path string) error {
+		tool, err := setupEnvtest.Path(ctx)
+		if err != nil {
+			return err
+		}
+		dir, err := run(ctx, "downloading Kubernetes "+envtestVersion+" with setup-envtest", tool,
+			"use", envtestVersion, "--bin-dir", path+"-archives", "--print", "path")
+		if err != nil {
+			return fmt.Errorf("%w (or install micromamba, or set KUBEBUILDER_ASSETS)", err)
+		}
+		// setup-envtest makes the directory read-only, which would keep a user from clearing the cache.
+		return errors.Join(os.Chmod(dir, 0o755), os.Symlink(dir, path))
+	})
 }

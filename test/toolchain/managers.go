@@ -1,11 +1,11 @@
 package toolchain
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -24,22 +24,23 @@ const (
 // As released, a manager serves its webhooks on every interface and has no flag for that.
 // So this builds a copy of its main.go with one field added, which binds them to loopback.
 func (m Manager) Path(ctx context.Context) (string, error) {
-	name := "cluster-api-" + strings.ReplaceAll(string(m), "/", "-")
-	unlock, err := lock(ctx, name)
+	files, err := m.loopbackModule(ctx)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("preparing %s: %w", m.name(), err)
 	}
-	defer unlock()
-
-	cache, err := cacheDir()
-	if err != nil {
-		return "", err
-	}
-	dir := filepath.Join(cache, name)
-	if err := m.writeModule(ctx, dir); err != nil {
-		return "", fmt.Errorf("preparing %s: %w", name, err)
-	}
-	return build(ctx, name, dir, ".")
+	return cached(ctx, m.name(), fmt.Sprint(runtime.Version(), files), func(path string) error {
+		dir := filepath.Dir(path)
+		for name, content := range files {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+				return err
+			}
+		}
+		executable, err := build(ctx, m.name(), dir, ".")
+		if err != nil {
+			return err
+		}
+		return os.Symlink(executable, path)
+	})
 }
 
 // Manifests returns what the manager's release would install, with clusterctl's variables still in it.
@@ -48,21 +49,33 @@ func (m Manager) Manifests(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Kustomize(ctx, filepath.Join(source, string(m), "config", "default"))
+	// The directory's name holds the version.
+	path, err := cached(ctx, m.name()+".yaml", source, func(path string) error {
+		manifests, err := Kustomize(ctx, filepath.Join(source, string(m), "config", "default"))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, manifests, 0o644)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
 }
 
-func (m Manager) writeModule(ctx context.Context, dir string) error {
+func (m Manager) name() string { return "capi-" + strings.ReplaceAll(string(m), "/", "-") }
+
+// loopbackModule returns the files of a module that holds the changed main.go, by name.
+func (m Manager) loopbackModule(ctx context.Context) (map[string]string, error) {
 	root, err := Root()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	source, err := ClusterAPIDir(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
+	files := map[string]string{}
 	for _, file := range []struct{ from, old, new string }{
 		{filepath.Join(source, string(m), "main.go"), "webhook.Options{", `webhook.Options{Host: "127.0.0.1",`},
 		// main.go imports Cluster API's internal packages, so the copy keeps an import path beside its own.
@@ -71,15 +84,12 @@ func (m Manager) writeModule(ctx context.Context, dir string) error {
 	} {
 		content, err := os.ReadFile(file.from)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if !bytes.Contains(content, []byte(file.old)) {
-			return fmt.Errorf("%s no longer contains %q", file.from, file.old)
+		if !strings.Contains(string(content), file.old) {
+			return nil, fmt.Errorf("%s no longer contains %q", file.from, file.old)
 		}
-		content = bytes.Replace(content, []byte(file.old), []byte(file.new), 1)
-		if err := os.WriteFile(filepath.Join(dir, filepath.Base(file.from)), content, 0o644); err != nil {
-			return err
-		}
+		files[filepath.Base(file.from)] = strings.Replace(string(content), file.old, file.new, 1)
 	}
-	return nil
+	return files, nil
 }

@@ -5,14 +5,12 @@ package toolchain
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,12 +31,21 @@ var Root = sync.OnceValues(func() (string, error) {
 	return strings.TrimSpace(string(out)), nil
 })
 
+var clusterAPIDir atomic.Pointer[string]
+
 // ClusterAPIDir returns the source of the pinned Cluster API, which holds its CRDs and manifests.
 func ClusterAPIDir(ctx context.Context) (string, error) {
+	if dir := clusterAPIDir.Load(); dir != nil {
+		return *dir, nil
+	}
 	if _, err := run(ctx, "downloading Cluster API", "go", "-C", toolsModule, "mod", "download", clusterAPIModule); err != nil {
 		return "", err
 	}
-	return run(ctx, "finding Cluster API", "go", "-C", toolsModule, "list", "-m", "-f", "{{.Dir}}", clusterAPIModule)
+	dir, err := run(ctx, "finding Cluster API", "go", "-C", toolsModule, "list", "-m", "-f", "{{.Dir}}", clusterAPIModule)
+	if err == nil {
+		clusterAPIDir.Store(&dir)
+	}
+	return dir, err
 }
 
 // run runs a command in the module's root and returns its output. If that takes long, it says what it is doing.
@@ -73,47 +80,9 @@ func announce(doing string) (done func()) {
 			case <-stop:
 				return
 			case <-time.After(delay):
-				fmt.Fprintf(os.Stderr, "%s (%s so far; the result is cached)\n", doing, time.Since(start).Round(time.Second))
+				fmt.Fprintf(os.Stderr, "%s (%s so far)\n", doing, time.Since(start).Round(time.Second))
 			}
 		}
 	}()
 	return func() { close(stop) }
-}
-
-func cacheDir() (string, error) {
-	base, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("finding a cache directory: %w", err)
-	}
-	dir := filepath.Join(base, "cluster-api-provider-cloudstack")
-	return dir, os.MkdirAll(dir, 0o755)
-}
-
-// lock waits until no other process holds the named lock, so that slow work is done once.
-func lock(ctx context.Context, name string) (unlock func(), err error) {
-	dir, err := cacheDir()
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(filepath.Join(dir, name+".lock"), os.O_CREATE|os.O_RDWR, 0o644)
-	if err != nil {
-		return nil, err
-	}
-	defer announce("waiting for another process to prepare " + name)()
-	for {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return func() { file.Close() }, nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			file.Close()
-			return nil, fmt.Errorf("locking %s: %w", file.Name(), err)
-		}
-		select {
-		case <-ctx.Done():
-			file.Close()
-			return nil, ctx.Err()
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
 }
