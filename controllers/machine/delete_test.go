@@ -118,6 +118,21 @@ func TestAMachineOutlivesItsCluster(t *testing.T) {
 	c.Expect(c.sim.VMs()).To(BeEmpty())
 }
 
+func TestTheVMOfAMovedMachineIsNotDestroyed(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	m := c.newMachine("worker").running().tagged()
+	c.edit(m.csm, func() { m.csm.Annotations = map[string]string{"clusterctl.cluster.x-k8s.io/delete-for-move": ""} })
+	c.delete(c.cluster)
+	m.startDeletion()
+	c.writes.Store(0)
+	c.sim.ResetCalls()
+	c.rounds(6)
+	c.Expect(c.mutations()).To(BeEmpty())
+	c.Expect(c.writes.Load()).To(BeZero())
+	c.Expect(m.vm().State).To(Equal(simulator.Running))
+}
+
 func TestADeadLoadBalancerDoesNotHoldADeletion(t *testing.T) {
 	t.Parallel()
 	c := isolatedCluster(t)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -97,7 +98,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	csm := &infrav1.CloudStackMachine{}
 	if err := r.Client.Get(ctx, req.NamespacedName, csm); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
-	} else if err != nil || !r.watches(csm) {
+	} else if err != nil || !r.watches(csm) || moved(csm) {
 		r.poller.Forget(req.NamespacedName)
 		r.memories.forget(req.NamespacedName)
 		r.roster.Abandon(req.NamespacedName)
@@ -132,6 +133,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: max(time.Millisecond, s.wakeAt.Sub(r.Clock.Now()))}, nil
+}
+
+// moved reports whether clusterctl is deleting a machine that it has copied elsewhere. Its VM lives
+// on, and the Cluster whose pause would protect it may be gone already.
+func moved(csm *infrav1.CloudStackMachine) bool {
+	_, ok := csm.Annotations[clusterctlv1.DeleteForMoveAnnotation]
+	return ok && !csm.DeletionTimestamp.IsZero()
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, s *scope) error {

@@ -66,6 +66,10 @@ func (w Workload) dial(ctx context.Context, cluster types.NamespacedName) (clien
 	if err != nil {
 		return nil, fmt.Errorf("parsing the kubeconfig: %w", err)
 	}
+	// Whoever can write the Secret must not get to run a program as the manager.
+	if config.ExecProvider != nil || config.AuthProvider != nil {
+		return nil, errors.New("the kubeconfig uses an exec or auth-provider plugin, which is not supported")
+	}
 	config.Timeout = requestTimeout
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Node"), meta.RESTScopeRoot)

@@ -26,9 +26,11 @@ func (disconnected) GetUncachedClient(context.Context, client.ObjectKey) (client
 	return nil, fmt.Errorf("getting a client: %w", clustercache.ErrClusterNotConnected)
 }
 
+const tokenUser = `{"token": "secret"}`
+
 // serve gives a Workload whose cluster has the given pages of Nodes, by their continue token.
-func serve(t *testing.T, pages map[string]corev1.NodeList) nodes.Workload {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func serve(t *testing.T, user string, pages map[string]corev1.NodeList) nodes.Workload {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		page, ok := pages[r.URL.Query().Get("continue")]
 		if !ok || r.URL.Path != "/api/v1/nodes" || !r.URL.Query().Has("limit") {
 			w.WriteHeader(http.StatusGone)
@@ -42,7 +44,8 @@ func serve(t *testing.T, pages map[string]corev1.NodeList) nodes.Workload {
 	}))
 	t.Cleanup(server.Close)
 	kubeconfig := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "up-kubeconfig"}, Data: map[string][]byte{"value": fmt.Appendf(nil,
-		`{"clusters": [{"name": "c", "cluster": {"server": %q}}], "contexts": [{"name": "c", "context": {"cluster": "c"}}], "current-context": "c"}`, server.URL)}}
+		`{"clusters": [{"name": "c", "cluster": {"server": %q, "insecure-skip-tls-verify": true}}], "users": [{"name": "u", "user": %s}],
+		"contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}], "current-context": "c"}`, server.URL, user)}}
 	return nodes.Workload{ClusterCache: disconnected{}, APIReader: fake.NewClientBuilder().WithObjects(kubeconfig).Build()}
 }
 
@@ -55,8 +58,19 @@ func TestEveryPageIsReadOrTheListFails(t *testing.T) {
 	}}}
 	second := corev1.NodeList{Items: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "two"}}}}
 
-	whole := serve(t, map[string]corev1.NodeList{"": first, "second": second})
+	whole := serve(t, tokenUser, map[string]corev1.NodeList{"": first, "second": second})
 	g.Expect(whole.Nodes(t.Context(), up)).To(Equal([]remediation.Node{{Name: "one", ProviderID: "cloudstack:///1", Ready: true}, {Name: "two"}}))
 	g.Expect(whole.Nodes(t.Context(), down)).Error().To(MatchError(ContainSubstring("kubeconfig")))
-	g.Expect(serve(t, map[string]corev1.NodeList{"": first}).Nodes(t.Context(), up)).Error().To(MatchError(ContainSubstring("listing Nodes")))
+	g.Expect(serve(t, tokenUser, map[string]corev1.NodeList{"": first}).Nodes(t.Context(), up)).Error().To(MatchError(ContainSubstring("listing Nodes")))
+}
+
+func TestAKubeconfigWithAPluginIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, user := range []string{
+		`{"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "no-such-program", "interactiveMode": "Never"}}`,
+		`{"auth-provider": {"name": "no-such-provider"}}`,
+	} {
+		workload := serve(t, user, map[string]corev1.NodeList{"": {}})
+		NewWithT(t).Expect(workload.Nodes(t.Context(), up)).Error().To(MatchError(ContainSubstring("plugin, which is not supported")))
+	}
 }
