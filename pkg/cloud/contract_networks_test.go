@@ -166,9 +166,8 @@ func (c *contract) vpc() {
 	c.Expect(c.finish(c.client.DeleteACLRule(c.ctx, rules[1].ID))).To(Succeed())
 	c.Expect(c.client.ACLRules(c.ctx, acls[0].ID)).To(ConsistOf(rules[0]))
 
-	tier := c.network(c.site.tierOffering, cloud.NewNetwork{VPCID: vpc.ID, ACLID: acls[1].ID, Gateway: "10.214.1.1", Netmask: "255.255.255.0"})
-	c.Expect(tier).To(And(HaveField("VPCID", vpc.ID), HaveField("ACLID", acls[1].ID)))
-	c.Expect(c.finish(c.client.ReplaceACL(c.ctx, tier.ID, acls[0].ID))).To(Succeed())
+	tier := c.network(c.site.tierOffering, cloud.NewNetwork{VPCID: vpc.ID, ACLID: acls[0].ID, Gateway: "10.214.1.1", Netmask: "255.255.255.0"})
+	c.Expect(tier).To(And(HaveField("VPCID", vpc.ID), HaveField("ACLID", acls[0].ID)))
 	c.Expect(c.client.Tiers(c.ctx, vpc.ID)).To(ConsistOf(And(HaveField("ID", tier.ID), HaveField("ACLID", acls[0].ID))))
 
 	ip := c.associate(cloud.NewPublicIP{VPCID: vpc.ID})

@@ -9,11 +9,10 @@ import (
 // NetworkType is CloudStack's guest type. A VPC tier and a routed network are both Isolated.
 type NetworkType string
 
-// The types of guest network.
+// The types of guest network that the provider tells apart.
 const (
 	NetworkShared   NetworkType = "Shared"
 	NetworkIsolated NetworkType = "Isolated"
-	NetworkL2       NetworkType = "L2"
 )
 
 // Service is something that a network provides.
@@ -24,8 +23,6 @@ const (
 	ServiceLoadBalancer Service = "Lb"
 	ServiceFirewall     Service = "Firewall"
 	ServiceSourceNAT    Service = "SourceNat"
-	ServiceACL          Service = "NetworkACL"
-	ServiceUserData     Service = "UserData"
 )
 
 // Network is a guest network.

@@ -62,8 +62,6 @@ type VPCs interface {
 	// CreateACL ignores the ID.
 	CreateACL(ctx context.Context, acl ACL) (id string, job JobID, err error)
 	DeleteACL(ctx context.Context, id string) (JobID, error)
-	// ReplaceACL makes a tier use the list.
-	ReplaceACL(ctx context.Context, networkID, aclID string) (JobID, error)
 	ACLRules(ctx context.Context, aclID string) ([]ACLRule, error)
 	// CreateACLRule ignores the ID and the tags.
 	CreateACLRule(ctx context.Context, rule ACLRule) (id string, job JobID, err error)
@@ -138,12 +136,6 @@ func (c *client) CreateACL(ctx context.Context, acl ACL) (string, JobID, error) 
 
 func (c *client) DeleteACL(ctx context.Context, id string) (JobID, error) {
 	return c.start(ctx, encode(sdk.NetworkACL.DeleteNetworkACLList, sdk.NetworkACL.NewDeleteNetworkACLListParams(id)).about("id"))
-}
-
-func (c *client) ReplaceACL(ctx context.Context, networkID, aclID string) (JobID, error) {
-	p := sdk.NetworkACL.NewReplaceNetworkACLListParams(aclID)
-	p.SetNetworkid(networkID)
-	return c.start(ctx, encode(sdk.NetworkACL.ReplaceNetworkACLList, p))
 }
 
 type aclRuleRow struct {

@@ -813,21 +813,6 @@ func (mr *MockClientMockRecorder) RemoveLoadBalancerMembers(arg0, arg1, arg2 int
 	return mr.mock.ctrl.RecordCallWithMethodType(mr.mock, "RemoveLoadBalancerMembers", reflect.TypeOf((*MockClient)(nil).RemoveLoadBalancerMembers), arg0, arg1, arg2)
 }
 
-// ReplaceACL mocks base method.
-func (m *MockClient) ReplaceACL(arg0 context.Context, arg1, arg2 string) (cloud.JobID, error) {
-	m.ctrl.T.Helper()
-	ret := m.ctrl.Call(m, "ReplaceACL", arg0, arg1, arg2)
-	ret0, _ := ret[0].(cloud.JobID)
-	ret1, _ := ret[1].(error)
-	return ret0, ret1
-}
-
-// ReplaceACL indicates an expected call of ReplaceACL.
-func (mr *MockClientMockRecorder) ReplaceACL(arg0, arg1, arg2 interface{}) *gomock.Call {
-	mr.mock.ctrl.T.Helper()
-	return mr.mock.ctrl.RecordCallWithMethodType(mr.mock, "ReplaceACL", reflect.TypeOf((*MockClient)(nil).ReplaceACL), arg0, arg1, arg2)
-}
-
 // ServiceOffering mocks base method.
 func (m *MockClient) ServiceOffering(arg0 context.Context, arg1 string, arg2 cloud.Ref) (cloud.ServiceOffering, error) {
 	m.ctrl.T.Helper()
