@@ -15,16 +15,6 @@ import (
 // maxMessage is in characters, and well inside the schema's limit.
 const maxMessage = 4096
 
-var ownedConditions = []string{
-	clusterv1.ReadyCondition,
-	clusterv1.PausedCondition,
-	infrav1.FailureDomainsReadyCondition,
-	infrav1.EndpointReadyCondition,
-	infrav1.CredentialsWellFormedCondition,
-	infrav1.RemovedDomainsReleasedCondition,
-	infrav1.KubernetesServiceSyncedCondition,
-}
-
 // report sets a condition from the outcome of a step. A true one stays so through a routine job.
 func report(cluster *infrav1.CloudStackCluster, conditionType string, err error) {
 	condition := metav1.Condition{Type: conditionType, Status: metav1.ConditionTrue, Reason: infrav1.ClusterReadyReason}

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/labels"
-	"sigs.k8s.io/cluster-api/util/patch"
 	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -83,10 +83,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	helper, err := patch.NewHelper(cluster, r.Client)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
+	before := cluster.DeepCopy()
 	if isPaused, _, err := paused.EnsurePausedCondition(ctx, r.Client, owner, cluster); isPaused || err != nil {
 		return ctrl.Result{}, err
 	}
@@ -102,7 +99,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if s.released {
 		return ctrl.Result{}, nil
 	}
-	if err = errors.Join(err, helper.Patch(ctx, cluster, patch.WithOwnedConditions{Conditions: ownedConditions})); err != nil {
+	if err = errors.Join(err, r.writeStatus(ctx, before, cluster)); err != nil {
 		s.memory.expire() // What was learnt may not have reached the status.
 		return ctrl.Result{}, err
 	}
@@ -138,6 +135,18 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (ctrl.Result, erro
 	}
 	publishFailureDomains(s.cluster, s.record.Published)
 	return ctrl.Result{RequeueAfter: r.steer(s, wait)}, r.close(ctx, s)
+}
+
+// writeStatus uses one patch, where Cluster API's helper would read again and send the conditions
+// apart. The status was read uncached, and this controller alone writes it.
+func (r *Reconciler) writeStatus(ctx context.Context, before, after *infrav1.CloudStackCluster) error {
+	if equality.Semantic.DeepEqual(before.Status, after.Status) {
+		return nil
+	}
+	if err := r.Client.Status().Patch(ctx, after, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	return nil
 }
 
 func (r *Reconciler) manages(cluster *infrav1.CloudStackCluster) bool {

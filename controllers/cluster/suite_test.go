@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -45,6 +47,14 @@ func withAPIServer(run func() int) (err error) {
 	if err != nil {
 		return err
 	}
+	// The API server is most of this suite's cost. It and etcd inherit the environment.
+	if err := os.Setenv("GOGC", "400"); err != nil {
+		return err
+	}
+	env.ControlPlane.GetAPIServer().Configure().Set("enable-priority-and-fairness", "false").Set("watch-cache", "false")
+	env.CRDs = slices.DeleteFunc(env.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		return crd.Spec.Names.Kind != clusterv1.ClusterKind && crd.Spec.Names.Kind != "Machine"
+	})
 	if config, err = env.Start(); err != nil {
 		return err
 	}

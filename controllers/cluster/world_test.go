@@ -38,6 +38,7 @@ type world struct {
 	namespace  string
 	sim        *simulator.Simulator
 	clock      *clocktesting.FakeClock
+	cache      *readCache
 	reconciler *cluster.Reconciler
 	// cancel ends the reconcile in progress.
 	cancel atomic.Pointer[context.CancelFunc]
@@ -46,6 +47,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	w := &world{WithT: NewWithT(t), t: t, sim: simulator.Start(t, simulator.Options{}), clock: clocktesting.NewFakeClock(time.Now())}
+	w.cache = &readCache{Client: kube, objects: map[cacheKey]client.Object{}}
 	w.namespace = w.newNamespace()
 	w.create(&corev1.Secret{ObjectMeta: w.meta(secretName), StringData: w.keys(simulator.UserAccount)})
 	w.restart()
@@ -60,8 +62,8 @@ func (w *world) newNamespace() string {
 
 // restart replaces the reconciler, which loses all that it had in memory.
 func (w *world) restart() {
-	resolver := &credentials.Resolver{Client: kube, APIReader: kube, Metadata: kube, Connector: cloud.NewConnector(cloud.Options{})}
-	w.reconciler = &cluster.Reconciler{Client: kube, APIReader: kube, Credentials: resolver, Clock: w.clock, SyncKubernetesService: true}
+	resolver := &credentials.Resolver{Client: w.cache, APIReader: kube, Metadata: w.cache, Connector: cloud.NewConnector(cloud.Options{})}
+	w.reconciler = &cluster.Reconciler{Client: w.cache, APIReader: kube, Credentials: resolver, Clock: w.clock, SyncKubernetesService: true}
 }
 
 func (w *world) meta(name string) metav1.ObjectMeta {
@@ -75,7 +77,7 @@ func (w *world) create(object client.Object) {
 
 func (w *world) delete(object client.Object) {
 	w.t.Helper()
-	w.Expect(kube.Delete(w.t.Context(), object)).To(Succeed())
+	w.Expect(w.cache.Delete(w.t.Context(), object)).To(Succeed())
 }
 
 // edit patches what a function changes in a fresh read of an object.
@@ -84,7 +86,7 @@ func (w *world) edit(object client.Object, change func()) {
 	w.Expect(kube.Get(w.t.Context(), client.ObjectKeyFromObject(object), object)).To(Succeed())
 	patch := client.MergeFrom(object.DeepCopyObject().(client.Object))
 	change()
-	w.Expect(kube.Patch(w.t.Context(), object, patch)).To(Succeed())
+	w.Expect(w.cache.Patch(w.t.Context(), object, patch)).To(Succeed())
 }
 
 func (w *world) exists(object client.Object) bool {
@@ -168,6 +170,8 @@ func (w *world) newCluster(name string, spec infrav1.CloudStackClusterSpec, chan
 		change(infra)
 	}
 	w.create(infra)
+	// The API server stops tracking who wrote which field, which is much of the cost of each write.
+	w.Expect(kube.Patch(w.t.Context(), infra, client.RawPatch(client.Merge.Type(), []byte(`{"metadata":{"managedFields":[{}]}}`)))).To(Succeed())
 	return s
 }
 
