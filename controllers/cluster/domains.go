@@ -39,7 +39,8 @@ func (p pass) resolveDomains(ctx context.Context) []*placement {
 	}
 	for _, placed := range placements {
 		if placed.session, placed.err = p.connectSite(ctx, placed.site); placed.err == nil {
-			placed.network, placed.err = network.Ensure(ctx, placed.session, placed.site, placed.spec)
+			occupied := slices.ContainsFunc(p.machines, func(m machine) bool { return m.on(placed.site) })
+			placed.network, placed.err = network.Ensure(ctx, placed.session, placed.site, placed.spec, occupied)
 		}
 		if !placed.found() && !provision.Transient(placed.err) {
 			placed.site.Ready = false

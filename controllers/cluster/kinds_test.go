@@ -25,10 +25,7 @@ type kind struct {
 
 var kinds = []kind{
 	{name: "shared", spec: func(*world) infrav1.CloudStackClusterSpec { return sharedSpec() }},
-	{name: "existing isolated", balanced: true, interrupted: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
-		w.sim.AddNetwork(simulator.Network{Name: "guests"})
-		return isolatedSpec()
-	}},
+	{name: "existing isolated", balanced: true, interrupted: true, spec: existingIsolatedSpec},
 	{name: "existing isolated with a given free address", balanced: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
 		spec := withHost(on(infrav1.Network{ID: w.sim.AddNetwork(simulator.Network{Name: "guests"})}), w.freeAddress())
 		spec.ControlPlaneEndpoint.Port = 443

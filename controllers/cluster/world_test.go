@@ -145,6 +145,11 @@ func sharedSpec() infrav1.CloudStackClusterSpec {
 
 func isolatedSpec() infrav1.CloudStackClusterSpec { return on(infrav1.Network{Name: "guests"}) }
 
+func existingIsolatedSpec(w *world) infrav1.CloudStackClusterSpec {
+	w.sim.AddNetwork(simulator.Network{Name: "guests"})
+	return isolatedSpec()
+}
+
 func vpcSpec() infrav1.CloudStackClusterSpec {
 	return on(infrav1.Network{Name: "guests", CIDR: "10.9.1.0/24", VPC: &infrav1.VPC{Name: "main", CIDR: "10.9.0.0/16"}})
 }

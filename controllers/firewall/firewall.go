@@ -23,6 +23,10 @@ func Apply(ctx context.Context, session *provision.Session, list List, policy Po
 		return err
 	}
 	rules, err := list.read(ctx, session.Cloud)
+	if err == nil && len(rules) == 0 && session.Record.Provisioned {
+		// One empty listing must neither open a port that a user has narrowed nor leave rules behind.
+		rules, err = list.read(ctx, session.Cloud)
+	}
 	if err != nil && !errors.Is(err, cloud.ErrNotFound) {
 		return fmt.Errorf("reading %s: %w", list, err)
 	}

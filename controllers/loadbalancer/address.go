@@ -8,6 +8,7 @@ import (
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/failure"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/network"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
@@ -29,6 +30,9 @@ func EnsureAddress(ctx context.Context, session *provision.Session, host string)
 		return cloud.PublicIP{}, err
 	}
 	if address != nil && host != "" && address.Address != host {
+		if session.Record.Provisioned {
+			return cloud.PublicIP{}, failure.Invalid(fmt.Sprintf("the endpoint's host is %s, but the cluster's load balancer is on %s", host, address.Address))
+		}
 		// The host was filled in by hand while another address was being allocated.
 		return cloud.PublicIP{}, provision.Combine(Release(ctx, session), provision.ErrPending)
 	}
@@ -74,8 +78,11 @@ func claimed(ctx context.Context, session *provision.Session) (all []cloud.Publi
 	for _, address := range all {
 		if tags, _ := session.Users(tagged(&address)); address.ID == endpoint.Address.ID || (len(tags) > 0 && !endpoint.Address.Held()) {
 			endpoint.Address.ID = address.ID
-			return all, &address, nil
+			return all, &address, session.Observe(address.ID, true)
 		}
+	}
+	if endpoint.Address.ID != "" {
+		return all, nil, session.Observe(endpoint.Address.ID, false)
 	}
 	if !endpoint.Address.InDoubt() {
 		return all, nil, nil
@@ -188,6 +195,7 @@ func disassociate(ctx context.Context, session *provision.Session, address *clou
 		ctrl.LoggerFrom(ctx).Info("Keeping a public address that carries rules of others", "address", address.Address)
 		return nil
 	}
+	session.ExpectGone(address.ID)
 	job, err := session.Cloud.DisassociateIP(ctx, address.ID)
 	return session.Track(job, err, provision.Removing("public address "+address.Address))
 }

@@ -23,6 +23,7 @@ func Inherit(ctx context.Context, session *provision.Session, host string, forwa
 	if err != nil {
 		return fmt.Errorf("listing the public addresses of network %s: %w", endpoint.NetworkID, err)
 	}
+	found := false
 	for _, address := range addresses {
 		if address.Address != host {
 			continue
@@ -31,13 +32,16 @@ func Inherit(ctx context.Context, session *provision.Session, host string, forwa
 		if err != nil {
 			return fmt.Errorf("listing the load balancer rules of address %s: %w", host, err)
 		}
-		endpoint.Address = holdings.Claim{ID: address.ID}
+		endpoint.Address, found = holdings.Claim{ID: address.ID}, len(rules) > 0
 		for _, rule := range rules {
 			onOurPort := slices.ContainsFunc(forwards, func(f Forward) bool { return f.Public == rule.PublicPort })
 			if onOurPort && strings.HasPrefix(rule.Name, ruleName) && !slices.Contains(capc.LoadBalancerRuleIDs, rule.ID) {
 				capc.LoadBalancerRuleIDs = append(capc.LoadBalancerRuleIDs, rule.ID)
 			}
 		}
+	}
+	if err := session.Observe("CAPC's load balancer rules", found); err != nil {
+		return err
 	}
 	capc.RulesKnown = true
 	return nil

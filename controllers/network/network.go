@@ -32,7 +32,8 @@ func step(site *holdings.Site) string {
 }
 
 // Ensure gives the network that a zone's spec names, creating it if need be, and records it in the site.
-func Ensure(ctx context.Context, session *provision.Session, site *holdings.Site, spec infrav1.Zone) (cloud.Network, error) {
+// A network that is occupied by the cluster's machines is never replaced.
+func Ensure(ctx context.Context, session *provision.Session, site *holdings.Site, spec infrav1.Zone, occupied bool) (cloud.Network, error) {
 	if err := resolveZone(ctx, session, site); err != nil {
 		return cloud.Network{}, err
 	}
@@ -44,7 +45,7 @@ func Ensure(ctx context.Context, session *provision.Session, site *holdings.Site
 		creating.LockKey(step(site))
 		defer creating.UnlockKey(step(site)) //nolint:errcheck // It cannot fail.
 	}
-	network, err := find(ctx, session, site)
+	network, err := find(ctx, session, site, occupied)
 	if err != nil {
 		return cloud.Network{}, err
 	}
@@ -79,9 +80,13 @@ func resolveZone(ctx context.Context, session *provision.Session, site *holdings
 
 // find gives nil only if successful reads show that there is no such network. A network once found
 // is kept by its ID, so that a namesake made later cannot unsettle the cluster.
-func find(ctx context.Context, session *provision.Session, site *holdings.Site) (*cloud.Network, error) {
+func find(ctx context.Context, session *provision.Session, site *holdings.Site, occupied bool) (*cloud.Network, error) {
 	if network, err := byID(ctx, session, site.Network.ID); network != nil || err != nil {
 		return network, err
+	}
+	if occupied && site.Network.ID != "" {
+		// CloudStack deletes no network that has VMs, so this one is more likely hidden than gone.
+		return nil, fmt.Errorf("network %s, which the cluster uses and has machines on, is %w for this account", site.Network.ID, cloud.ErrNotFound)
 	}
 	spec := site.Zone.Network
 	if spec.ID != "" {
@@ -122,18 +127,18 @@ func byID(ctx context.Context, session *provision.Session, id string) (*cloud.Ne
 		return nil, nil
 	}
 	network, err := session.Cloud.NetworkByID(ctx, id)
-	return present(network, err, "network "+id)
+	return present(session, network, err, "network", id)
 }
 
 // present turns a proven absence into nil.
-func present[T any](resource T, err error, what string) (*T, error) {
+func present[T any](session *provision.Session, resource T, err error, kind, id string) (*T, error) {
 	if errors.Is(err, cloud.ErrNotFound) {
-		return nil, nil
+		return nil, session.Observe(id, false)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", what, err)
+		return nil, fmt.Errorf("reading %s %s: %w", kind, id, err)
 	}
-	return &resource, nil
+	return &resource, session.Observe(id, true)
 }
 
 // pick chooses among the resources of one name: the cluster's own, or else the only one.

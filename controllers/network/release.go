@@ -40,7 +40,7 @@ func Locate(ctx context.Context, session *provision.Session, site *holdings.Site
 			return nil, err
 		}
 	}
-	network, err := find(ctx, session, site)
+	network, err := find(ctx, session, site, false)
 	if errors.Is(err, cloud.ErrNotFound) {
 		return nil, nil
 	}
@@ -95,6 +95,7 @@ func deleteNetwork(ctx context.Context, session *provision.Session, network *clo
 		return provision.Block(infrav1.ClusterNetworkInUseReason, "network %q still has VMs, such as %s; remove them, or %s",
 			network.Name, slices.Min(live), keepIt)
 	}
+	session.ExpectGone(network.ID)
 	job, err := session.Cloud.DeleteNetwork(ctx, network.ID)
 	return session.Track(job, err, func(err error) error {
 		// CloudStack gives no reason, and by default hides Destroyed VMs from their owner.
@@ -146,6 +147,7 @@ func releaseVPC(ctx context.Context, session *provision.Session, site *holdings.
 		return provision.Block(infrav1.ClusterNetworkInUseReason, "VPC %q still has the tiers %s; remove them, or %s",
 			vpc.Name, strings.Join(names, ", "), keepIt)
 	}
+	session.ExpectGone(vpc.ID)
 	job, err := session.Cloud.DeleteVPC(ctx, vpc.ID)
 	return session.Track(job, err, provision.Removing(fmt.Sprintf("VPC %q", vpc.Name)))
 }

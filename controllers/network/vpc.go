@@ -19,7 +19,7 @@ func vpcByID(ctx context.Context, session *provision.Session, id string) (*cloud
 		return nil, nil
 	}
 	vpc, err := session.Cloud.VPCByID(ctx, id)
-	return present(vpc, err, "VPC "+id)
+	return present(session, vpc, err, "VPC", id)
 }
 
 // findVPC is find for the VPC that the site's spec names.

@@ -3,6 +3,7 @@ package provision
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
 )
@@ -14,6 +15,8 @@ type Jobs struct {
 	running map[string][]runningJob
 	// failures keeps a condition steady while the failed step is tried again.
 	failures map[string]error
+	// missingSince is when reads stopped showing a resource.
+	missingSince map[string]time.Time
 }
 
 type runningJob struct {
