@@ -83,9 +83,19 @@ func (p pass) reconcileEndpoint(ctx context.Context, placements []*placement) er
 		Forwards:      forwards(p.cluster),
 		Firewall:      slices.Contains(guest.Services, cloud.ServiceFirewall),
 		Sources:       p.sources(),
-		Members:       members(p.machines, func(m machine) bool { return m.ControlPlane && p.onEndpointNetwork(m) }),
+		Members:       p.balanced(),
 		KeepStrangers: !p.knowsControlPlane(),
 	}))
+}
+
+// balanced lists the control plane. A VM that seems to be on another network is not added, but
+// stays if CloudStack has it as a member.
+func (p pass) balanced() []provision.Member {
+	machines := slices.Clone(p.machines)
+	for i, m := range machines {
+		machines[i].Running = m.Running && p.onEndpointNetwork(m)
+	}
+	return members(machines, func(m machine) bool { return m.ControlPlane })
 }
 
 // knowsControlPlane is false while a VM that seems not to belong in the load balancer may do so,
@@ -115,7 +125,11 @@ func (p pass) onEndpointNetwork(m machine) bool {
 }
 
 // outOfReach reports whether a control plane machine on a site could not be a member of the load balancer.
+// A site that already has one, as CAPC allowed, is never withheld: KubeadmControlPlane would drain it.
 func (p pass) outOfReach(site *holdings.Site) bool {
+	if slices.ContainsFunc(p.machines, func(m machine) bool { return m.ControlPlane && m.on(site) }) {
+		return false
+	}
 	return loadBalancerEnabled(p.cluster) && p.endpointSite() != nil && p.record.Endpoint.Address.ID != "" &&
 		site.Network.ID != "" && !p.carriesEndpoint(site)
 }

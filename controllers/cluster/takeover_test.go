@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -44,6 +45,8 @@ type legacy struct {
 	first                        node
 	networkID, addressID, ruleID string
 	helpers                      []*unstructured.Unstructured
+	// made numbers the helpers, which are listed by name.
+	made int
 }
 
 // newLegacy seeds the cloud as CAPC would have, on a network that it created unless "guests" exists.
@@ -77,7 +80,8 @@ func (l *legacy) addHelper(kind, cluster, finalizer string, spec, status fields)
 	helper := &unstructured.Unstructured{Object: fields{"spec": spec, "status": status}}
 	helper.SetGroupVersionKind(infrav1.GroupVersion.WithKind(kind))
 	helper.SetNamespace(l.namespace)
-	helper.SetGenerateName("helper-")
+	helper.SetName(fmt.Sprintf("helper-%d", l.made))
+	l.made++
 	helper.SetLabels(map[string]string{clusterv1.ClusterNameLabel: cluster})
 	helper.SetFinalizers([]string{finalizer + capcSuffix})
 	l.create(helper)
@@ -231,4 +235,43 @@ func TestTakeoverWithKeysOfAnotherAccountCreatesNothing(t *testing.T) {
 		w.Expect(l.reports(infrav1.FailureDomainsReadyCondition, infrav1.NotFoundReason)).To(ContainSubstring("which the cluster uses"))
 		w.Expect(w.mutations()).To(BeEmpty())
 	}
+}
+
+func TestTakeoverOfSeveralNetworks(t *testing.T) {
+	t.Parallel()
+	for name, deletedAtOnce := range map[string]bool{"running": false, "deleted at once": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			ids := []string{w.sim.AddNetwork(simulator.Network{Name: "more"}), w.sim.AddNetwork(simulator.Network{Name: "guests"})}
+			before := w.sim.Inventory()
+			l := newLegacy(w, ids[1])
+			l.change(func(infra *infrav1.CloudStackCluster) {
+				infra.Spec.FailureDomains = append([]infrav1.FailureDomain{domain("b", simulator.ZoneA, infrav1.Network{Name: "more"})}, infra.Spec.FailureDomains...)
+			})
+			for i, name := range []string{"b", "a"} {
+				l.addHelper("CloudStackIsolatedNetwork", "demo", "cloudstackisolatednetwork", fields{"id": ids[i], "failureDomainName": name}, fields{"publicIPID": l.addressID})
+			}
+			second := l.addMachine("second", "b", w.sim.AddVM(simulator.VM{Name: "second", Network: "more"}), true)
+			if !deletedAtOnce {
+				w.Expect(l.converge().Status.FailureDomains).To(And(HaveLen(2), HaveEach(infrav1.PublishedFailureDomain{ControlPlane: true})))
+				w.Expect(l.backends(6443, outsider)).To(ConsistOf(l.first.id))
+				w.Expect(w.sim.Count("associateIpAddress", "removeFromLoadBalancerRule")).To(BeZero())
+			}
+			l.removeNodes(l.first, second)
+			l.tearDown()
+			w.Expect(before.Diff(w.sim.Inventory())).To(BeEmpty())
+		})
+	}
+}
+
+func TestAUsersRuleThatCAPCFilledKeepsItsOtherMembers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	l := newLegacy(w, "")
+	w.Expect(w.sim.Delete(simulator.KindLoadBalancer, l.ruleID)).To(Succeed())
+	theirs := w.sim.AddVM(simulator.VM{Name: "theirs", Network: "guests"})
+	l.ruleID = w.sim.AddLoadBalancer(simulator.LoadBalancer{Name: "api", Address: w.freeAddress(), PublicPort: 6443, VMIDs: []string{theirs}})
+	l.withHelpers().converge()
+	w.Expect(l.backends(6443, outsider)).To(ConsistOf(l.first.id, theirs))
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -108,10 +109,15 @@ func (p pass) inheritEndpoint(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if guest == nil || !loadbalancer.Supports(*guest) {
+		if _, notAddress := netip.ParseAddr(host); notAddress != nil || guest == nil || !loadbalancer.Supports(*guest) {
 			continue
 		}
 		if p.record.Endpoint == nil {
+			if offers, err := offersAddress(ctx, &placement{site: site, session: session, network: *guest}, host); err != nil {
+				return err
+			} else if !offers {
+				continue
+			}
 			p.record.Endpoint = &holdings.Endpoint{NetworkID: guest.ID}
 		}
 		p.record.Endpoint.VPCID = guest.VPCID

@@ -106,14 +106,19 @@ func (f *firewall) open(ctx context.Context, traffic cloud.Traffic) error {
 		case r.deny:
 		case covers(r.Traffic, traffic):
 			return nil
-		case len(f.policy.Sources) == 0 && f.policy.names(r.Traffic) && r.StartPort == traffic.StartPort:
-			// A user has chosen who may reach this port, and the spec says nothing else.
+		case len(f.policy.Sources) == 0 && f.policy.names(traffic) && f.decides(r, traffic):
 			return nil
 		}
 	}
 	return f.Create(ctx, f.claim(traffic), fmt.Sprintf("rule %q in %s", describe(traffic), f.list), func() (string, cloud.JobID, error) {
 		return f.list.create(ctx, f.Cloud, traffic)
 	})
+}
+
+// decides reports whether a user's rule says who may reach a port. In a cluster that ran under
+// CAPC any rule that reaches the port does, so that a takeover never opens it wider.
+func (f *firewall) decides(r rule, port cloud.Traffic) bool {
+	return coversPorts(r.Traffic, port) && (f.policy.names(r.Traffic) || f.Record.CAPC != nil)
 }
 
 // replaces reports whether a rule must go although the cluster did not create it. Only a rule for

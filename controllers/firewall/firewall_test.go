@@ -29,11 +29,14 @@ func TestApplyToAnACLList(t *testing.T) {
 		creates string
 		deletes bool
 		refusal string
+		capc    *holdings.Inheritance
 	}{
 		"empty":                         {creates: all},
 		"a user's range covers it":      {rules: []cloud.ACLRule{{Traffic: tcp(6000, 7000, all)}}},
 		"a user's range misses it":      {rules: []cloud.ACLRule{{Traffic: tcp(6000, 6442, all)}}, creates: all},
 		"a user narrowed the port":      {rules: []cloud.ACLRule{{Traffic: tcp(6443, 6443, office)}}},
+		"a user's range admits a few":   {rules: []cloud.ACLRule{{Traffic: tcp(0, 0, office)}}, creates: all},
+		"and did so under CAPC":         {rules: []cloud.ACLRule{{Traffic: tcp(0, 0, office)}}, capc: &holdings.Inheritance{}},
 		"a user's egress rule":          {rules: []cloud.ACLRule{{Traffic: cloud.Traffic{Egress: true, Protocol: cloud.ProtocolAll}}}, creates: all},
 		"another cluster's wider range": {rules: []cloud.ACLRule{{Traffic: tcp(6000, 7000, all), Tags: theirs}}, creates: all},
 		"denied first": {rules: []cloud.ACLRule{
@@ -58,7 +61,7 @@ func TestApplyToAnACLList(t *testing.T) {
 				client.EXPECT().DeleteACLRule(gomock.Any(), "old")
 			}
 			session := &provision.Session{
-				Cloud: client, Record: &holdings.Record{ClusterID: "us"}, Jobs: &provision.Jobs{}, Clock: clock.RealClock{},
+				Cloud: client, Record: &holdings.Record{ClusterID: "us", CAPC: test.capc}, Jobs: &provision.Jobs{}, Clock: clock.RealClock{},
 				Save: func(context.Context) error { return nil },
 			}
 			err := firewall.Apply(t.Context(), session, firewall.ACL("list"), firewall.Policy{Ports: []int{6443}, Sources: test.sources})

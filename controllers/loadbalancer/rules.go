@@ -136,7 +136,7 @@ func (b balancer) syncMembers(ctx context.Context, rule cloud.LoadBalancerRule) 
 		action := fmt.Sprintf("adding VM %s to the load balancer rule of port %d", member.InstanceID, rule.PublicPort)
 		result = provision.Combine(result, session.Track(job, err, provision.Doing(action)))
 	}
-	if len(remove) > 0 && !b.spec.KeepStrangers {
+	if len(remove) > 0 && !b.spec.KeepStrangers && b.owns(rule) {
 		job, err := session.Cloud.RemoveLoadBalancerMembers(ctx, rule.ID, remove)
 		what := fmt.Sprintf("VMs from the load balancer rule of port %d", rule.PublicPort)
 		result = provision.Combine(result, session.Track(job, err, provision.Removing(what)))

@@ -75,6 +75,7 @@ func (h Helpers) Read(ctx context.Context, cluster *infrav1.CloudStackCluster, r
 			recordNetwork(network, site, record)
 		}
 	}
+	recordEndpoint(networks, sites, record)
 	for _, group := range groups {
 		if site := sites[group.Spec.FailureDomainName]; site != nil && group.Spec.ID != "" {
 			record.CAPC.AffinityGroups = append(record.CAPC.AffinityGroups, holdings.AffinityGroup{ID: group.Spec.ID, Access: site.Access})
@@ -114,10 +115,24 @@ func recordSites(cluster *infrav1.CloudStackCluster, domains []failureDomain, re
 func recordNetwork(network isolatedNetwork, site *holdings.Site, record *holdings.Record) {
 	site.Network.ID, site.VPC.ID = cmp.Or(network.Spec.ID, site.Network.ID), cmp.Or(network.Spec.VPC.ID, site.VPC.ID)
 	site.Managed = site.Managed || site.Network.ID != "" || site.VPC.ID != ""
-	if network.Status.PublicIPID != "" && site.Network.ID != "" && record.Endpoint == nil {
-		record.Endpoint = &holdings.Endpoint{NetworkID: site.Network.ID, VPCID: site.VPC.ID, Address: holdings.Claim{ID: network.Status.PublicIPID}}
-	}
 	if id := network.Status.LoadBalancerRuleID; id != "" {
 		record.CAPC.LoadBalancerRuleIDs = append(record.CAPC.LoadBalancerRuleIDs, id)
 	}
+}
+
+// recordEndpoint leaves the choice to CloudStack's own answer if several networks name an address:
+// CAPC notes the endpoint's on each of them, whichever has it.
+func recordEndpoint(networks []isolatedNetwork, sites map[string]*holdings.Site, record *holdings.Record) {
+	var endpoint *holdings.Endpoint
+	for _, network := range networks {
+		site := sites[network.Spec.FailureDomainName]
+		if site == nil || site.Network.ID == "" || network.Status.PublicIPID == "" {
+			continue
+		}
+		if endpoint != nil && endpoint.NetworkID != site.Network.ID {
+			return
+		}
+		endpoint = &holdings.Endpoint{NetworkID: site.Network.ID, VPCID: site.VPC.ID, Address: holdings.Claim{ID: network.Status.PublicIPID}}
+	}
+	record.Endpoint = cmp.Or(record.Endpoint, endpoint)
 }
