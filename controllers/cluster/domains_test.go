@@ -50,10 +50,10 @@ func TestMistakesAreNamedAndNeverBlockDeletion(t *testing.T) {
 			w.sim.SetLimit(simulator.KindAccount, simulator.UserAccount, simulator.LimitNetworks, 0)
 		}, infrav1.QuotaExceededReason, "guests"},
 		"shared network without a host": {network(infrav1.Network{Name: simulator.NetworkA}), infrav1.ClusterEndpointMissingReason, "controlPlaneEndpoint.host"},
-		"tier without an ACL list": {func(w *world, _ *spec) {
+		"tier that denies all": {func(w *world, _ *spec) {
 			w.sim.AddVPC(simulator.VPC{Name: "main"})
-			w.sim.AddNetwork(simulator.Network{Name: "guests", VPC: "main", CIDR: "10.0.1.0/24"})
-		}, infrav1.InvalidConfigurationReason, "no ACL list"},
+			w.sim.AddNetwork(simulator.Network{Name: "guests", VPC: "main", CIDR: "10.0.1.0/24", ACL: simulator.DenyACL})
+		}, infrav1.InvalidConfigurationReason, "default_deny"},
 		"host that is no address": {func(_ *world, s *spec) { s.ControlPlaneEndpoint.Host = "api.example.com" }, infrav1.InvalidConfigurationReason, "api.example.com"},
 		"host that another network has": {func(w *world, s *spec) {
 			w.sim.AddNetwork(simulator.Network{Name: "theirs"})

@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
@@ -26,43 +27,72 @@ func (s *subject) setLoadBalancer(balancer infrav1.APIServerLoadBalancer) {
 
 func TestPortsAndAllowedCIDRs(t *testing.T) {
 	t.Parallel()
-	for name, spec := range map[string]infrav1.CloudStackClusterSpec{"isolated": isolatedSpec(), "VPC": vpcSpec()} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t)
-			c := w.newCluster("demo", spec)
-			c.converge()
-			first := c.addNode("first", "a", true)
-			c.converge()
-			open := w.sim.Inventory().Of(simulator.KindLoadBalancer)
-			self := w.sim.SourceAddress(first.id)
+	w := newWorld(t)
+	c := w.newCluster("demo", isolatedSpec())
+	c.converge()
+	first := c.addNode("first", "a", true)
+	c.converge()
+	open := w.sim.Inventory().Of(simulator.KindLoadBalancer)
+	self := w.sim.SourceAddress(first.id)
 
-			// Those who stay allowed must get through after every single call.
-			host := c.get().Spec.ControlPlaneEndpoint.Host
-			w.sim.AfterCall(func(call simulator.Call) {
-				if len(w.sim.Backends(host, 6443, office)) == 0 || len(w.sim.Backends(host, 6443, self)) == 0 {
-					t.Errorf("the API server was cut off at %s", call.Command)
-				}
-			})
-			c.setLoadBalancer(infrav1.APIServerLoadBalancer{AdditionalPorts: []int32{9345, 6443}, AllowedCIDRs: []string{"192.0.2.9/24", bastion.String(), "2001:db8::/32"}})
-			c.converge()
-			for _, port := range []int{6443, 9345} {
-				for _, source := range []netip.Addr{office, bastion, self} {
-					w.Expect(c.backends(port, source)).To(ConsistOf(first.id))
-				}
-				w.Expect(c.backends(port, outsider)).To(BeEmpty())
-			}
-
-			c.setLoadBalancer(infrav1.APIServerLoadBalancer{AllowedCIDRs: []string{"192.0.2.0/24"}})
-			c.converge()
-			w.Expect(c.backends(6443, bastion)).To(BeEmpty())
-			w.Expect(open.Diff(w.sim.Inventory().Of(simulator.KindLoadBalancer))).To(BeEmpty())
-
-			c.setLoadBalancer(infrav1.APIServerLoadBalancer{})
-			c.converge()
-			w.Expect(c.backends(6443, outsider)).To(ConsistOf(first.id))
-		})
+	// Those who stay allowed must get through after every single call.
+	host := c.get().Spec.ControlPlaneEndpoint.Host
+	w.sim.AfterCall(func(call simulator.Call) {
+		if len(w.sim.Backends(host, 6443, office)) == 0 || len(w.sim.Backends(host, 6443, self)) == 0 {
+			t.Errorf("the API server was cut off at %s", call.Command)
+		}
+	})
+	c.setLoadBalancer(infrav1.APIServerLoadBalancer{AdditionalPorts: []int32{9345, 6443}, AllowedCIDRs: []string{"192.0.2.9/24", bastion.String(), "2001:db8::/32"}})
+	c.converge()
+	for _, port := range []int{6443, 9345} {
+		for _, source := range []netip.Addr{office, bastion, self} {
+			w.Expect(c.backends(port, source)).To(ConsistOf(first.id))
+		}
+		w.Expect(c.backends(port, outsider)).To(BeEmpty())
 	}
+
+	c.setLoadBalancer(infrav1.APIServerLoadBalancer{AllowedCIDRs: []string{"192.0.2.0/24"}})
+	c.converge()
+	w.Expect(c.backends(6443, bastion)).To(BeEmpty())
+	w.Expect(open.Diff(w.sim.Inventory().Of(simulator.KindLoadBalancer))).To(BeEmpty())
+
+	c.setLoadBalancer(infrav1.APIServerLoadBalancer{})
+	c.converge()
+	w.Expect(c.backends(6443, outsider)).To(ConsistOf(first.id))
+}
+
+func TestPortsAndAllowedCIDRsInAVPC(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.sim.AddVPC(simulator.VPC{Name: "main", CIDR: "10.9.0.0/16"})
+	w.sim.AddNetwork(simulator.Network{Name: "guests", VPC: "main", CIDR: "10.9.1.0/24"}) // With no ACL list, as CAPC makes it.
+	before := w.sim.Inventory()
+	spec := isolatedSpec()
+	spec.APIServerLoadBalancer = &infrav1.APIServerLoadBalancer{AllowedCIDRs: []string{bastion.String()}}
+	c := w.newCluster("demo", spec)
+	c.until("there is a rule", func(*infrav1.CloudStackCluster, ctrl.Result) bool { return len(w.sim.LoadBalancers()) > 0 })
+	c.setLoadBalancer(infrav1.APIServerLoadBalancer{AdditionalPorts: []int32{9345}, AllowedCIDRs: []string{office.String()}})
+	c.converge()
+	first := c.addNode("first", "a", true)
+	c.converge()
+	for _, port := range []int{6443, 9345} {
+		w.Expect(c.backends(port, office)).To(ConsistOf(first.id))
+		w.Expect(c.backends(port, w.sim.SourceAddress(first.id))).To(ConsistOf(first.id))
+		w.Expect(c.backends(port, bastion)).To(BeEmpty())
+	}
+
+	c.setLoadBalancer(infrav1.APIServerLoadBalancer{})
+	rules := w.sim.LoadBalancers()
+	rule := rules[slices.IndexFunc(rules, func(r simulator.LoadBalancer) bool { return r.PublicPort == 6443 })]
+	w.Expect(c.reports(infrav1.EndpointReadyCondition, infrav1.InvalidConfigurationReason)).To(ContainSubstring(rule.ID))
+	w.Expect(c.backends(6443, office)).To(ConsistOf(first.id), "a running API server must not be cut off")
+	w.Expect(w.sim.Delete(simulator.KindLoadBalancer, rule.ID)).To(Succeed())
+	c.converge()
+	w.Expect(c.backends(6443, outsider)).To(ConsistOf(first.id))
+
+	c.removeNodes(first)
+	c.tearDown()
+	w.Expect(before.Diff(w.sim.Inventory())).To(BeEmpty())
 }
 
 func TestAllowedCIDRsAdmitWorkersOfAnotherNetwork(t *testing.T) {

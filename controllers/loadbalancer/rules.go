@@ -19,7 +19,7 @@ type Forward struct{ Public, Private int }
 type Spec struct {
 	// Forwards has the endpoint's port first.
 	Forwards []Forward
-	// Firewall is true if the address has one; in a VPC the tier's ACL list takes its place.
+	// Firewall is true if the address has one; in a VPC each rule has its own sources.
 	Firewall bool
 	// Sources is as in firewall.Policy.
 	Sources []string
@@ -52,7 +52,7 @@ func Apply(ctx context.Context, session *provision.Session, address cloud.Public
 				cloud.ErrConflict, forward.Public, address.Address, rules[i].Name, rules[i].ID))
 			continue
 		default:
-			err = provision.Combine(err, b.syncMembers(ctx, rules[i]))
+			err = provision.Combine(err, b.syncMembers(ctx, rules[i]), b.checkSources(ctx, rules[i]))
 		}
 		if spec.Firewall {
 			policy.Ports = append(policy.Ports, forward.Public)
@@ -73,13 +73,13 @@ type balancer struct {
 
 // owns reports whether the rule was created for this cluster, by us or by CAPC.
 func (b balancer) owns(rule cloud.LoadBalancerRule) bool {
-	return rule.Description == b.Signature() || (b.uses(rule) && strings.HasPrefix(rule.Name, ruleName))
+	return b.signed(rule) || (b.uses(rule) && strings.HasPrefix(rule.Name, ruleName))
 }
 
 // uses is also true of a user's rule that CAPC found on the endpoint's port and filled.
 func (b balancer) uses(rule cloud.LoadBalancerRule) bool {
 	if provision.Signed(rule.Description) || b.Record.CAPC == nil {
-		return rule.Description == b.Signature()
+		return b.signed(rule)
 	}
 	return slices.Contains(b.Record.CAPC.LoadBalancerRuleIDs, rule.ID)
 }
@@ -102,8 +102,8 @@ func (b balancer) createNext(ctx context.Context, missing []Forward) error {
 	}
 	return b.Create(ctx, claim, fmt.Sprintf("the load balancer rule of port %d", forward.Public), func() (string, cloud.JobID, error) {
 		return b.Cloud.CreateLoadBalancerRule(ctx, cloud.LoadBalancerRule{
-			Name: name, Description: b.Signature(), PublicIPID: b.address.ID, NetworkID: b.Record.Endpoint.NetworkID,
-			PublicPort: forward.Public, PrivatePort: forward.Private,
+			Name: name, Description: b.description(), PublicIPID: b.address.ID, NetworkID: b.Record.Endpoint.NetworkID,
+			PublicPort: forward.Public, PrivatePort: forward.Private, Sources: b.sources(),
 		})
 	})
 }
@@ -112,12 +112,15 @@ func (b balancer) deleteUnwanted(ctx context.Context) (result error) {
 	for _, rule := range b.rules {
 		wanted := slices.ContainsFunc(b.spec.Forwards, func(f Forward) bool { return f.Public == rule.PublicPort })
 		if b.owns(rule) && !wanted {
-			job, err := b.Cloud.DeleteLoadBalancerRule(ctx, rule.ID)
-			what := fmt.Sprintf("the load balancer rule of port %d", rule.PublicPort)
-			result = provision.Combine(result, b.Track(job, err, provision.Removing(what)))
+			result = provision.Combine(result, b.delete(ctx, rule))
 		}
 	}
 	return result
+}
+
+func (b balancer) delete(ctx context.Context, rule cloud.LoadBalancerRule) error {
+	job, err := b.Cloud.DeleteLoadBalancerRule(ctx, rule.ID)
+	return b.Track(job, err, provision.Removing(fmt.Sprintf("the load balancer rule of port %d", rule.PublicPort)))
 }
 
 func (b balancer) syncMembers(ctx context.Context, rule cloud.LoadBalancerRule) (result error) {

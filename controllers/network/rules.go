@@ -60,11 +60,14 @@ func openTier(ctx context.Context, session *provision.Session, tier cloud.Networ
 	switch {
 	case err != nil:
 		return err
+	case acl != nil && acl.VPCID == "" && acl.Name == denyAllACL:
+		return failure.Invalid(fmt.Sprintf("tier %q has the ACL list %s, which lets no traffic through", tier.Name, acl.Name))
+	case tier.RoutingMode == "" && (acl == nil || !provision.Signed(acl.Description)):
+		// Behind NAT the API server is reached through the load balancer, which no ACL list filters.
+		return nil
 	case tier.ACLID == "" && session.Record.CAPC == nil:
 		// A list cannot be taken off a tier again, so none is put on a tier that a user made.
 		return failure.Invalid(fmt.Sprintf("tier %q has no ACL list, and so admits no traffic; give it one, which may be empty", tier.Name))
-	case acl != nil && acl.VPCID == "" && acl.Name == denyAllACL:
-		return failure.Invalid(fmt.Sprintf("tier %q has the ACL list %s, which lets no traffic through", tier.Name, acl.Name))
 	case (acl == nil || acl.VPCID == "") && len(policy.Sources) > 0:
 		return failure.Invalid(fmt.Sprintf("allowedCIDRs cannot take effect: tier %q has no ACL list that can be changed", tier.Name))
 	case acl == nil || acl.VPCID == "":

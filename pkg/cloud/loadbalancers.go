@@ -11,7 +11,10 @@ type LoadBalancerRule struct {
 	NetworkID   string
 	PublicPort  int
 	PrivatePort int
-	Tags        map[string]string
+	// Sources are the CIDRs that a new rule admits, from 4.18 on; none means all. Few servers list
+	// them, so they are never read back.
+	Sources []string
+	Tags    map[string]string
 }
 
 // LoadBalancers manages load balancer rules and their members.
@@ -58,6 +61,7 @@ func (c *client) CreateLoadBalancerRule(ctx context.Context, rule LoadBalancerRu
 	p.SetDescription(rule.Description)
 	p.SetPublicipid(rule.PublicIPID)
 	p.SetNetworkid(rule.NetworkID)
+	p.SetCidrlist(rule.Sources)
 	p.SetProtocol(string(ProtocolTCP))
 	// Left to itself, CloudStack opens the port to the world.
 	p.SetOpenfirewall(false)

@@ -157,18 +157,19 @@ func TestAVPCFromCreationToDeletion(t *testing.T) {
 		{"member", user, "assignToLoadBalancerRule id={LoadBalancer:api}&virtualmachineids={UserVm:web}", "ok"},
 	})
 	for _, stage := range []struct {
-		line    string
-		in, out bool
+		line string
+		out  bool
 	}{
-		{"listZones", false, false},
-		{"replaceNetworkACLList aclid={NetworkACLList:default_allow}" + inTier, true, true},
-		{"replaceNetworkACLList aclid={NetworkACLList:acl}" + inTier, false, true},
-		{item + "&number=5&startport=6443", true, true},
-		{item + "&traffictype=egress&startport=80", true, false},
-		{item + "&number=1&action=deny&cidrlist=192.0.2.0/24", false, false},
+		{"listZones", false},
+		{"replaceNetworkACLList aclid={NetworkACLList:default_allow}" + inTier, true},
+		{"replaceNetworkACLList aclid={NetworkACLList:acl}" + inTier, true},
+		{item + "&number=5&startport=6443", true},
+		{item + "&traffictype=egress&startport=80", false},
+		{item + "&number=1&action=deny&cidrlist=192.0.2.0/24", false},
 	} {
 		c.expect(user, stage.line, "ok")
-		c.Expect([]bool{len(c.Backends(address.IP, 443, office)) > 0, c.CanReachOut("web")}).To(Equal([]bool{stage.in, stage.out}), stage.line)
+		c.Expect(c.CanReachOut("web")).To(Equal(stage.out), stage.line)
+		c.Expect(c.Backends(address.IP, 443, office)).To(HaveLen(1), "no ACL applies to a load balancer")
 	}
 	c.steps([]step{
 		{"taken number", user, item + "&number=5", "431 *already exists"},

@@ -27,7 +27,7 @@ func (s *Simulator) Listeners() []netip.AddrPort {
 }
 
 // Backends gives the Running or Migrating members that a TCP connection from the source can reach
-// through a public IP and port: none if the rule's CIDRs, the firewall or the tier's ACL keep it out.
+// through a public IP and port: none if the rule's CIDRs or the firewall keep it out.
 func (s *Simulator) Backends(publicIP string, port int, source netip.Addr) []Backend {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -50,7 +50,7 @@ func (s *Simulator) admitsThrough(balancer *loadBalancer, source netip.Addr) boo
 		return false
 	}
 	if balancer.network.vpc != nil {
-		return s.aclAllows(balancer.network, false, balancer.privatePort, source)
+		return true // The router itself accepts the connection, and an ACL sees only what it forwards.
 	}
 	return slices.ContainsFunc(s.firewallRules.live, func(rule *firewallRule) bool {
 		return rule.applied && rule.address == balancer.address && rule.matchesTCP(balancer.publicPort, source)
