@@ -79,3 +79,17 @@ func TestARestoreUnderAnotherHostReleasesNothing(t *testing.T) {
 	w.Expect(restored.reports(infrav1.EndpointReadyCondition, infrav1.InvalidConfigurationReason)).To(ContainSubstring(source.Spec.ControlPlaneEndpoint.Host))
 	w.Expect(w.mutations()).To(BeEmpty())
 }
+
+func TestOneEmptyListingDecidesNothingAboutCAPCsAffinityGroups(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	l := newLegacy(w, "").withHelpers()
+	occupied := w.sim.AddAffinityGroup(simulator.AffinityGroup{Name: "AntiAffinity-occupied"})
+	w.sim.AddVM(simulator.VM{Name: "stranger", AffinityGroups: []string{occupied}})
+	l.addGroup("demo", occupied)
+	l.removeNodes(l.first)
+	groups, members := w.listNothing("listAffinityGroups", 1), w.listNothing("listVirtualMachines", 1)
+	l.tearDown()
+	w.Expect([]int{groups.Hits(), members.Hits()}).To(HaveEach(1))
+	w.Expect(w.sim.AffinityGroups()).To(ConsistOf(HaveField("ID", occupied)))
+}

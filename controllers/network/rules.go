@@ -15,8 +15,8 @@ import (
 
 const denyAllACL = "default_deny"
 
-// Openings is what must be able to enter a VPC tier or a routed network. On other networks the
-// load balancer's own firewall decides.
+// Openings is what must be able to enter a routed network, or a tier that has a list of ours.
+// Elsewhere the load balancer and its firewall decide.
 type Openings struct {
 	// Ports and Sources are as in firewall.Policy.
 	Ports   []int

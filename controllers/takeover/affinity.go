@@ -20,7 +20,7 @@ func ReleaseAffinityGroup(ctx context.Context, session *provision.Session, id st
 	}
 	group, err := session.Cloud.AffinityGroup(ctx, cloud.Ref{ID: id})
 	if errors.Is(err, cloud.ErrNotFound) {
-		return nil
+		return session.Observe(id, false)
 	}
 	if err != nil {
 		return fmt.Errorf("reading affinity group %s: %w", id, err)
@@ -30,6 +30,10 @@ func ReleaseAffinityGroup(ctx context.Context, session *provision.Session, id st
 		if err != nil {
 			return fmt.Errorf("reading the VMs of affinity group %q: %w", group.Name, err)
 		}
+		// Destroyed VMs may be hidden, but so are live ones in a listing that comes back empty.
+		if err := session.Observe("members of "+id, len(members) > 0); err != nil {
+			return err
+		}
 		for _, member := range members {
 			if member.State != cloud.StateDestroyed && member.State != cloud.StateExpunging {
 				ctrl.LoggerFrom(ctx).Info("Keeping an affinity group that has a VM in it", "group", group.Name, "vm", member.Name)
@@ -37,6 +41,7 @@ func ReleaseAffinityGroup(ctx context.Context, session *provision.Session, id st
 			}
 		}
 	}
+	session.ExpectGone(id)
 	job, err := session.Cloud.DeleteAffinityGroup(ctx, id)
 	return session.Track(job, err, provision.Removing(fmt.Sprintf("affinity group %q", group.Name)))
 }
