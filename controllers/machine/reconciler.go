@@ -96,9 +96,11 @@ func (r *Reconciler) start(ctx context.Context, wake func(machine types.Namespac
 // Reconcile moves one CloudStackMachine a step on.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	csm := &infrav1.CloudStackMachine{}
-	if err := r.Client.Get(ctx, req.NamespacedName, csm); client.IgnoreNotFound(err) != nil {
+	err := r.Client.Get(ctx, req.NamespacedName, csm)
+	if client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
-	} else if err != nil || !r.watches(csm) || moved(csm) {
+	}
+	if apierrors.IsNotFound(err) || !r.watches(csm) || moved(csm) {
 		r.poller.Forget(req.NamespacedName)
 		r.memories.forget(req.NamespacedName)
 		r.roster.Abandon(req.NamespacedName)
