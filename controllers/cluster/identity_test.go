@@ -153,3 +153,22 @@ func TestAnnotationsWrittenDuringAReconcileSurvive(t *testing.T) {
 	})
 	w.Expect(c.converge().Annotations).To(HaveKey(infrav1.InitializedAnnotation))
 }
+
+func TestDomainsOnTwoEndpoints(t *testing.T) {
+	t.Parallel()
+	w, far := newWorld(t), newWorld(t)
+	before, farBefore := w.sim.Inventory(), far.sim.Inventory()
+	spec := isolatedSpec()
+	spec.FailureDomains = append(spec.FailureDomains, domain("far", simulator.ZoneA, infrav1.Network{Name: "guests"}))
+	spec.FailureDomains[1].ACSEndpoint.Namespace = far.namespace
+	c := w.newCluster("demo", spec)
+	domains := c.converge().Status.Domains
+	for i, sim := range []*simulator.Simulator{w.sim, far.sim} {
+		w.Expect(domains[i].NetworkID).To(Equal(sim.ID(simulator.KindNetwork, "guests")))
+	}
+	w.Expect(far.sim.LoadBalancers()).To(BeEmpty())
+
+	c.tearDown()
+	w.Expect(before.Diff(w.sim.Inventory())).To(BeEmpty())
+	w.Expect(farBefore.Diff(far.sim.Inventory())).To(BeEmpty())
+}

@@ -47,6 +47,14 @@ var kinds = []kind{
 		w.sim.AddNetwork(simulator.Network{Name: "guests", VPC: "main", CIDR: "10.9.1.0/24", ACL: simulator.AllowACL})
 		return vpcSpec()
 	}},
+	{name: "existing routed tier with the user's ACL list", interrupted: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
+		w.sim.AddVPCOffering(simulator.VPCOffering{Name: "routed VPC", Routed: true})
+		w.sim.AddNetworkOffering(simulator.NetworkOffering{Name: "routed tier", ForVPC: true, Routed: true})
+		w.sim.AddVPC(simulator.VPC{Name: "main", CIDR: "10.9.0.0/16", Offering: "routed VPC"})
+		w.sim.AddACLList("main", "curated", simulator.ACLItem{Traffic: simulator.Traffic{StartPort: 22}})
+		w.sim.AddNetwork(simulator.Network{Name: "guests", VPC: "main", CIDR: "10.9.1.0/24", Offering: "routed tier", ACL: "curated"})
+		return withHost(isolatedSpec(), "api.example.com")
+	}},
 	{name: "existing routed", interrupted: true, spec: func(w *world) infrav1.CloudStackClusterSpec {
 		w.sim.AddNetwork(simulator.Network{Name: "guests", CIDR: "10.8.0.0/24", Offering: simulator.RoutedNetworkOffering})
 		return withHost(isolatedSpec(), "api.example.com")
