@@ -109,7 +109,7 @@ func (r *Reconciler) clusterFacts(s *scope) remediation.Cluster {
 	}
 	r.roster.Each(s.clusterKey(), func(m *roster.Member) {
 		c.Initialized = c.Initialized || !m.JoinedAt.IsZero()
-		if m.Pool == roster.ControlPlanePool && m.Name != s.csm.Name && m.DeletedAt.IsZero() {
+		if m.Pool == roster.ControlPlanePool && m.Name != s.csm.Name && !m.Leaving() {
 			c.OtherControlPlanes++
 			c.OtherControlPlaneJoined = c.OtherControlPlaneJoined || m.IsControlPlaneMember()
 		}

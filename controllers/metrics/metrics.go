@@ -7,7 +7,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
 
-	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/roster"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
 )
@@ -81,8 +80,7 @@ func (m *Machines) Collect(out chan<- prometheus.Metric) {
 	gauges := map[remediation.Action]*prometheus.Desc{remediation.Wait: waiting, remediation.Hold: held}
 	counts := map[series]float64{}
 	m.roster.All(func(member *roster.Member) {
-		leaving := member.Reason == infrav1.DeletingReason || !member.DeletedAt.IsZero()
-		if desc := gauges[remediation.ActionOf(member.Reason)]; desc != nil && member.Reason != "" && !leaving {
+		if desc := gauges[remediation.ActionOf(member.Reason)]; desc != nil && member.Reason != "" && !member.Leaving() {
 			counts[series{desc, member.Cluster, member.Reason}]++
 		}
 	})

@@ -43,6 +43,9 @@ func (m Member) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: m.Cluster.Namespace, Name: m.Name}
 }
 
+// Leaving reports whether it or its Machine is being deleted. The Machine goes first, by the length of a drain.
+func (m Member) Leaving() bool { return m.Reason == infrav1.DeletingReason || !m.DeletedAt.IsZero() }
+
 // IsControlPlaneMember reports whether it is a control plane machine that has joined and is staying.
 func (m Member) IsControlPlaneMember() bool {
 	return m.Pool == ControlPlanePool && !m.JoinedAt.IsZero() && m.DeletedAt.IsZero()
