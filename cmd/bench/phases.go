@@ -1,0 +1,230 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
+)
+
+const (
+	// quietTime without a write ends the bring-up.
+	quietTime = 3 * time.Second
+	// changedVMs is the size of the sample whose state is changed.
+	changedVMs = 10
+	// defaultJoinTimeout is the manager's, for a worker.
+	defaultJoinTimeout = 5 * time.Minute
+	// writers is how many calls to the API server the benchmark makes at once.
+	writers = 8
+)
+
+// bringUp lasts until every machine has joined, every VM is tagged and the manager has stopped writing.
+func (b *bench) bringUp(ctx context.Context) error {
+	b.say("bringing up %d machines", b.machines)
+	before, err := b.usage()
+	if err != nil {
+		return err
+	}
+	stopProfile := b.profileCPU(ctx, "bring-up")
+	defer stopProfile()
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(writers)
+	for i := range b.clusters {
+		group.Go(func() error { return b.driver.create(groupCtx, clusterName(i), b.workers(i)) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := b.await(ctx, "joined", b.machines, func(t *timeline) bool { return !t.joined.IsZero() }); err != nil {
+		return err
+	}
+	joined, err := b.usage()
+	if err != nil {
+		return err
+	}
+	if err := wait.PollUntilContextCancel(ctx, time.Second, true, func(context.Context) (bool, error) {
+		untagged := func(vm simulator.VM) bool { return len(vm.Tags) == 0 }
+		return len(b.audit.writesSince(time.Now().Add(-quietTime))) == 0 && !slices.ContainsFunc(b.cloud.VMs(), untagged), nil
+	}); err != nil {
+		return fmt.Errorf("waiting for the manager to tag every VM and fall quiet: %w", err)
+	}
+	b.reportBringUp(before, joined)
+	return nil
+}
+
+func (b *bench) reportBringUp(before, after usage) {
+	timelines := b.audit.timelines()
+	var toDeploy, toProvisioned []time.Duration
+	for _, call := range b.cloud.Calls("deployVirtualMachine") {
+		toDeploy = append(toDeploy, call.Time.Sub(timelines[call.Params["displayname"]].bootstrapped))
+	}
+	for _, vm := range b.cloud.History() {
+		toProvisioned = append(toProvisioned, timelines[vm.DisplayName].provisioned.Sub(vm.Booted))
+	}
+	writes, machines, cpu := b.audit.writesSince(before.at), float64(b.machines), after.cpu-before.cpu
+
+	b.say("calls: %v", b.cloud.Counts())
+	b.table.add("CloudStack calls per machine brought up", "3", "%.2f", float64(b.cloud.Count())/machines)
+	b.table.add("Kubernetes writes per machine brought up", "", "%.1f", float64(len(writes))/machines)
+	b.table.add("Bootstrap data ready to deploy call, p99", "1 s", "%s", spread(toDeploy))
+	b.table.add("VM Running to provisioned, p99", "2 s", "%s", spread(toProvisioned))
+	b.table.add("Time to bring up", "", "%.0f s", after.at.Sub(before.at).Seconds())
+	b.table.add("Manager's CPU time to bring up", "", "%.1f s (%.1f ms a machine)", cpu.Seconds(), cpu.Seconds()*1000/machines)
+	b.reportContention("bringing up", before, after, writes)
+}
+
+// reportContention tells the manager's own part in a latency from that of the cores and the API server.
+func (b *bench) reportContention(phase string, before, after usage, writes []time.Duration) {
+	busy, all := after.hostBusy-before.hostBusy, after.hostAll-before.hostAll
+	b.table.add("Cores busy while "+phase, "", "%.0f%% (the manager %.0f%%)", 100*busy/all, 100*(after.cpu-before.cpu).Seconds()/all)
+	b.table.add("API server's time for a write while "+phase+", p99", "", "%s", spread(writes))
+}
+
+func (b *bench) atRest(ctx context.Context) error {
+	b.say("resting for %s", b.rest)
+	before, err := b.usage()
+	if err != nil {
+		return err
+	}
+	b.cloud.ResetCalls()
+	select {
+	case <-time.After(b.rest):
+	case <-ctx.Done():
+		return fmt.Errorf("resting: %w", ctx.Err())
+	}
+	calls := b.cloud.Count()
+	after, err := b.usage()
+	if err != nil {
+		return err
+	}
+	minutes := after.at.Sub(before.at).Minutes()
+
+	b.say("calls: %v", b.cloud.Counts())
+	b.table.add("CloudStack calls a minute at rest", "8", "%.1f", float64(calls)/minutes)
+	b.table.add("Kubernetes writes at rest, but for the lease", "0", "%d", len(b.audit.writesSince(before.at)))
+	b.table.add("Manager's CPU time a minute at rest", "", "%.2f s", (after.cpu-before.cpu).Seconds()/minutes)
+	b.table.add("Resident memory at rest", b.memoryTarget(), "%d MiB (%d of it the executable)", after.resident>>20, after.mapped>>20)
+	b.table.add("Resident memory at its peak so far", "", "%d MiB", after.peak>>20)
+	return b.profileHeap(ctx)
+}
+
+// memoryTarget is empty for a size that has none.
+func (o options) memoryTarget() string {
+	switch {
+	case o.clusters == 1 && o.machines <= 500:
+		return "70 MiB"
+	case o.clusters <= 100 && o.machines <= 5000:
+		return "200 MiB"
+	}
+	return ""
+}
+
+// changeVMs makes its changes at the worst moment: just after the manager has read the VMs.
+func (b *bench) changeVMs(ctx context.Context) error {
+	vms := b.cloud.VMs()
+	slices.Reverse(vms)
+	var sample []simulator.VM
+	for run := range slices.Chunk(vms, (len(vms)+changedVMs-1)/changedVMs) {
+		sample = append(sample, run[0])
+	}
+	changed := make(chan time.Time, 1)
+	change := sync.OnceFunc(func() {
+		changed <- time.Now()
+		for _, vm := range sample {
+			// A change that fails is never seen, which the wait reports.
+			_ = b.cloud.SetState(vm.ID, simulator.Migrating)
+		}
+	})
+	defer b.cloud.AfterCall(func(call simulator.Call) {
+		if call.Command == "listVirtualMachines" {
+			change()
+		}
+	})()
+	if err := b.await(ctx, "shown as Migrating", len(sample), func(t *timeline) bool { return !t.migrating.IsZero() }); err != nil {
+		return err
+	}
+	var longest time.Duration
+	changedAt := <-changed
+	for _, t := range b.audit.timelines() {
+		longest = max(longest, t.migrating.Sub(changedAt))
+	}
+	b.table.add("A VM's change to its machine's status, at worst", "30 s", "%.1f s", longest.Seconds())
+	return nil
+}
+
+// missDeadlines strands workers among joined siblings, and moves their deadlines to one second.
+func (b *bench) missDeadlines(ctx context.Context) error {
+	b.say("adding %d workers that never join", b.stuck)
+	if err := b.driver.strand(ctx, clusterName(0), b.stuck); err != nil {
+		return err
+	}
+	waiting := func(t *timeline) bool { return t.joined.IsZero() && !t.provisioned.IsZero() && !t.deadline.IsZero() }
+	if err := b.await(ctx, "joined", b.machines+1, func(t *timeline) bool { return !t.joined.IsZero() }); err != nil {
+		return err
+	}
+	if err := b.await(ctx, "waiting for a Node", b.stuck, waiting); err != nil {
+		return err
+	}
+
+	// The lead lets the annotations, and what Cluster API does about them, pass before the deadline.
+	due := time.Now().Add(3*time.Second + time.Duration(b.stuck)*200*time.Millisecond).Truncate(time.Second)
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(writers)
+	for name, t := range b.audit.timelines() {
+		if waiting(&t) {
+			group.Go(func() error { return b.setJoinTimeout(groupCtx, name, defaultJoinTimeout-t.deadline.Sub(due)) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return b.timeRequests(ctx, due)
+}
+
+func (b *bench) setJoinTimeout(ctx context.Context, name string, timeout time.Duration) error {
+	machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	return b.plane.Client.Patch(ctx, machine, mergePatch(`{"metadata":{"annotations":{%q:%q}}}`, infrav1.JoinTimeoutAnnotation, timeout))
+}
+
+func (b *bench) timeRequests(ctx context.Context, due time.Time) error {
+	defer b.profileCPU(ctx, "deadline")()
+	select {
+	case <-time.After(time.Until(due)):
+	case <-ctx.Done():
+	}
+	before, err := b.usage()
+	if err != nil {
+		return err
+	}
+	requested := func(t *timeline) bool { return !t.requested.IsZero() }
+	if err := b.await(ctx, "marked for replacement", b.stuck, requested); err != nil {
+		return err
+	}
+	after, err := b.usage()
+	if err != nil {
+		return err
+	}
+	var delays []time.Duration
+	for name, t := range b.audit.timelines() {
+		if !requested(&t) {
+			continue
+		}
+		if t.requested.Before(due) {
+			return fmt.Errorf("the replacement of %s was requested %s before the common deadline", name, due.Sub(t.requested))
+		}
+		delays = append(delays, t.requested.Sub(due))
+	}
+	b.table.add(fmt.Sprintf("Deadline to replacement request, p99, %d at once", b.stuck), "1 s", "%s", spread(delays))
+	b.table.add("Manager's CPU time to request them", "", "%.2f s", (after.cpu - before.cpu).Seconds())
+	b.reportContention("requesting", before, after, b.audit.writesSince(due))
+	return nil
+}

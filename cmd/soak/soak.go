@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
+)
+
+const (
+	namespace = "soak"
+	account   = simulator.DomainAdminAccount
+	// patience bounds each wait after the storm. A pool whose canaries failed may rightly need minutes.
+	patience = 10 * time.Minute
+)
+
+// managerOptions shorten the manager's own waits, so that a storm of minutes sees them end.
+var managerOptions = sandbox.ManagerOptions{Args: []string{
+	"--instance-poll-interval=3s",
+	"--instance-gone-after=10s",
+	"--deploy-grace-period=10s",
+	"--failure-domain-cooldown=1m",
+	"--v=2",
+}}
+
+type soak struct {
+	options
+	dir   string
+	begun time.Time
+
+	plane      *sandbox.Plane
+	cloud      *sandbox.Cloud
+	managers   []*sandbox.Manager
+	neighbours *neighbours
+	witness    *witness
+	targets    []*cluster
+}
+
+func (s *soak) say(format string, args ...any) {
+	now := time.Now()
+	fmt.Printf("%s %6s  %s\n", now.Format(time.TimeOnly), now.Sub(s.begun).Round(time.Second), fmt.Sprintf(format, args...))
+}
+
+func (s *soak) run(ctx context.Context) (err error) {
+	s.say("starting the sandbox")
+	if s.plane, err = sandbox.Start(ctx, sandbox.Options{Dir: filepath.Join(s.dir, "plane"), Manager: managerOptions}); err != nil {
+		return err
+	}
+	defer s.plane.Close()
+	if s.cloud, err = sandbox.StartCloud(filepath.Join(s.dir, "cloud"), simulator.Options{
+		Settings: simulator.Settings{Latency: 20 * time.Millisecond, JobTime: 200 * time.Millisecond, BootTime: 2 * time.Second},
+	}); err != nil {
+		return err
+	}
+	defer s.cloud.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	s.neighbours = settleNeighbours(s.cloud.Simulator)
+	found := s.cloud.Inventory()
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	if err := s.storm(ctx, plan(s.options)); err != nil {
+		return err
+	}
+	return s.judge(ctx, found)
+}
+
+func (s *soak) prepare(ctx context.Context) error {
+	standby, err := s.plane.NewManager(managerOptions)
+	if err != nil {
+		return err
+	}
+	s.managers = []*sandbox.Manager{s.plane.Manager, standby}
+	go wait.UntilWithContext(ctx, s.restartManagers, time.Second)
+	s.witness = newWitness(s.cloud.Guests)
+	if err := s.witness.start(ctx, s.plane.Config); err != nil {
+		return err
+	}
+	if err := s.plane.CreateNamespace(ctx, namespace); err != nil {
+		return err
+	}
+	if err := s.plane.Create(ctx, s.cloud.Secret(namespace, account)); err != nil {
+		return err
+	}
+	for i := range s.clusters {
+		c, err := createCluster(ctx, s.plane.Access, i)
+		if err != nil {
+			return err
+		}
+		s.targets = append(s.targets, c)
+	}
+	return nil
+}
+
+// restartManagers does a kubelet's work.
+func (s *soak) restartManagers(ctx context.Context) {
+	for _, m := range s.managers {
+		if m.PID() != 0 {
+			continue
+		}
+		s.say("starting %s", strings.TrimSuffix(filepath.Base(m.Log), ".log"))
+		if err := m.Start(ctx); err != nil && ctx.Err() == nil {
+			s.say("%v", err)
+		}
+	}
+}
+
+// judge checks every promise, even after one has failed.
+func (s *soak) judge(ctx context.Context, found simulator.Inventory) error {
+	var broken []error
+	check := func(promise string, breaches []string) {
+		if len(breaches) == 0 {
+			s.say("kept: %s", promise)
+			return
+		}
+		s.say("BROKEN: %s", promise)
+		broken = append(broken, fmt.Errorf("not true: %s:\n  %s", promise, strings.Join(breaches, "\n  ")))
+	}
+	check("every pool converged", s.eventually(ctx, func(now objects) []string {
+		return unconverged(s.targets, now, s.neighbours.without(s.cloud.VMs()))
+	}))
+
+	s.say("deleting the clusters")
+	if err := s.plane.Client.DeleteAllOf(ctx, &clusterv1.Cluster{}, client.InNamespace(namespace)); err != nil {
+		return errors.Join(append(broken, err)...)
+	}
+	// The provider's finalizer must keep the credentials for as long as it needs them, and no longer.
+	if err := s.plane.Client.Delete(ctx, s.cloud.Secret(namespace, account)); err != nil {
+		return errors.Join(append(broken, err)...)
+	}
+	check("after deletion nothing is left", s.eventually(ctx, func(now objects) []string {
+		return leftovers(now, found, s.cloud.Inventory(), s.neighbours.ids())
+	}))
+
+	vms, record := s.neighbours.without(s.cloud.History()), s.witness.record()
+	s.say("%d VMs, %d replacements requested, %d calls", len(vms), len(record.requests), s.cloud.Count())
+	check("no joined machine with a live VM was remediated", wronglyRemediated(record))
+	check("no Machine ever had two VMs", doubled(vms))
+	check("no foreign VM or volume was touched", touched(s.neighbours.ids(), s.cloud.Calls(), s.cloud.Inventory()))
+
+	events := &corev1.EventList{}
+	logs, err := readLogs(s.plane.Dir)
+	if err := errors.Join(err, s.plane.Client.List(ctx, events)); err != nil {
+		return errors.Join(append(broken, err)...)
+	}
+	check("no key appears in a log, event or condition", leaks(s.cloud.Keys(account), logs, events.Items, record))
+	check("the manager never panicked", panics(logs, s.managers[0].Log, s.managers[1].Log))
+	return errors.Join(broken...)
+}
+
+// eventually waits until a check finds nothing, and otherwise returns what it last found.
+func (s *soak) eventually(ctx context.Context, check func(objects) []string) (breaches []string) {
+	said := time.Now()
+	_ = wait.PollUntilContextTimeout(ctx, time.Second, patience, true, func(context.Context) (bool, error) {
+		if now, err := s.witness.objects(ctx); err != nil {
+			breaches = []string{err.Error()}
+		} else {
+			breaches = check(now)
+		}
+		if len(breaches) > 0 && time.Since(said) > 30*time.Second {
+			s.say("waiting: %s", strings.Join(breaches[:min(3, len(breaches))], "; "))
+			said = time.Now()
+		}
+		return len(breaches) == 0, nil
+	})
+	return breaches
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+func TestTheSeedFixesTheStorm(t *testing.T) {
+	describe := func(seed uint64) (steps []string) {
+		for _, s := range plan(options{seed: seed, duration: 10 * time.Minute, clusters: 3}) {
+			steps = append(steps, fmt.Sprint(s.fault.name, s.at, s.length, s.cluster, s.seed))
+		}
+		return steps
+	}
+	g, storm := NewWithT(t), describe(1)
+	g.Expect(describe(1)).To(Equal(storm))
+	g.Expect(describe(2)).NotTo(Equal(storm))
+}
+
+func TestNoFaultIsLeftOut(t *testing.T) {
+	for duration, faults := range map[time.Duration][]fault{10 * time.Second: quickFaults, 2 * time.Minute: slowFaults} {
+		played := sets.New[string]()
+		for _, s := range plan(options{seed: 7, duration: duration, clusters: 2}) {
+			played.Insert(s.fault.name)
+		}
+		for _, f := range faults {
+			NewWithT(t).Expect(played).To(HaveKey(f.name), "in a storm of %s", duration)
+		}
+	}
+}
