@@ -22,6 +22,8 @@ const (
 	account   = simulator.DomainAdminAccount
 	// patience bounds each wait after the storm. A pool whose canaries failed may rightly need minutes.
 	patience = 10 * time.Minute
+	// A storm under shortStorm could end before the first worker boots, so it waits for the clusters to come up.
+	shortStorm = 3 * time.Minute
 )
 
 // managerOptions shorten the manager's own waits, so that a storm of minutes sees them end.
@@ -70,6 +72,11 @@ func (s *soak) run(ctx context.Context) (err error) {
 	found := s.cloud.Inventory()
 	if err := s.prepare(ctx); err != nil {
 		return err
+	}
+	if s.duration < shortStorm {
+		if breaches := s.converge(ctx); len(breaches) > 0 {
+			return fmt.Errorf("the clusters did not come up: %s", strings.Join(breaches, "; "))
+		}
 	}
 	if err := s.storm(ctx, plan(s.options)); err != nil {
 		return err
@@ -128,9 +135,7 @@ func (s *soak) judge(ctx context.Context, found simulator.Inventory) error {
 		s.say("BROKEN: %s", promise)
 		broken = append(broken, fmt.Errorf("not true: %s:\n  %s", promise, strings.Join(breaches, "\n  ")))
 	}
-	check("every pool converged", s.eventually(ctx, func(now objects) []string {
-		return unconverged(s.targets, now, s.neighbours.without(s.cloud.VMs()))
-	}))
+	check("every pool converged", s.converge(ctx))
 
 	s.say("deleting the clusters")
 	if err := s.plane.Client.DeleteAllOf(ctx, &clusterv1.Cluster{}, client.InNamespace(namespace)); err != nil {
@@ -158,6 +163,12 @@ func (s *soak) judge(ctx context.Context, found simulator.Inventory) error {
 	check("no key appears in a log, event or condition", leaks(s.cloud.Keys(account), logs, events.Items, record))
 	check("the manager never panicked", panics(logs, s.managers[0].Log, s.managers[1].Log))
 	return errors.Join(broken...)
+}
+
+func (s *soak) converge(ctx context.Context) []string {
+	return s.eventually(ctx, func(now objects) []string {
+		return unconverged(s.targets, now, s.neighbours.without(s.cloud.VMs()))
+	})
 }
 
 // eventually waits until a check finds nothing, and otherwise returns what it last found.
