@@ -27,6 +27,19 @@ linters:
           deny:
             - pkg: github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test
               desc: the manager links nothing from test/
+        lean:
+          files: ["${base-path}/*.go", "**/controllers/**", "**/pkg/**", "!$test", "!**/test/**"]
+          deny:
+            - pkg: k8s.io/apiserver
+              desc: it adds 9 MiB to the manager's memory (docs/performance.md)
+            - pkg: sigs.k8s.io/cluster-api/util/flags
+              desc: it links k8s.io/apiserver; use controllers/diagnostics
+            - pkg: sigs.k8s.io/cluster-api/util/patch
+              desc: it keeps the linker from dropping unused methods (docs/performance.md)
+            - pkg: sigs.k8s.io/cluster-api/util/paused
+              desc: it links util/patch; use controllers/pause
+            - pkg: sigs.k8s.io/cluster-api/util/finalizers
+              desc: it links util/patch
         pkg:
           files: ["**/api/v1beta*/**", "**/pkg/cloud/**", "**/pkg/placement/**", "**/pkg/remediation/**"]
           deny:

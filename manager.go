@@ -13,7 +13,6 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
-	"sigs.k8s.io/cluster-api/util/flags"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,7 +44,7 @@ func newManager(o *options) (ctrl.Manager, error) {
 		return nil, fmt.Errorf("finding the management cluster: %w", err)
 	}
 	config.UserAgent = userAgent
-	tlsOptions, metricsOptions, err := flags.GetManagerOptions(o.diagnostics)
+	diagnostics, err := o.diagnostics.Server()
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +68,7 @@ func newManager(o *options) (ctrl.Manager, error) {
 		Cache:  caches,
 		// A cached read would start an informer that holds every Secret's data.
 		Client:                        client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}}}},
-		Metrics:                       *metricsOptions,
+		Metrics:                       diagnostics,
 		HealthProbeBindAddress:        o.healthAddress,
 		PprofBindAddress:              o.profilerAddress,
 		LeaderElection:                o.leaderElect,
@@ -82,7 +81,7 @@ func newManager(o *options) (ctrl.Manager, error) {
 			CertDir:  o.webhookCertDir,
 			CertName: o.webhookCertName,
 			KeyName:  o.webhookKeyName,
-			TLSOpts:  tlsOptions,
+			TLSOpts:  diagnostics.TLSOpts,
 		}),
 	})
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/component-base/logs"
 	logsv1 "k8s.io/component-base/logs/api/v1"
-	"sigs.k8s.io/cluster-api/util/flags"
 
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/diagnostics"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/machine"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
 )
@@ -43,7 +43,7 @@ type options struct {
 	webhookCertName string
 	webhookKeyName  string
 
-	diagnostics flags.ManagerOptions
+	diagnostics diagnostics.Options
 	logs        *logsv1.LoggingConfiguration
 }
 
@@ -87,7 +87,7 @@ func (o *options) flagSet() *pflag.FlagSet {
 func parseOptions(args []string, getenv func(string) string) (*options, error) {
 	o := &options{logs: logs.NewOptions(), ownNamespace: cmp.Or(getenv("POD_NAMESPACE"), "capc-system")}
 	fs := o.flagSet()
-	flags.AddManagerOptions(fs, &o.diagnostics)
+	o.diagnostics.AddFlags(fs)
 	logsv1.AddFlags(o.logs, fs)
 	// controller-runtime declares --kubeconfig there.
 	fs.AddGoFlag(flag.Lookup("kubeconfig"))

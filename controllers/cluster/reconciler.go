@@ -16,13 +16,13 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/labels"
-	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/credentials"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/holdings"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/pause"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/provision"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/takeover"
 )
@@ -84,8 +84,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 	before := cluster.DeepCopy()
-	if isPaused, _, err := paused.EnsurePausedCondition(ctx, r.Client, owner, cluster); isPaused || err != nil {
-		return ctrl.Result{}, err
+	if pause.Report(owner, cluster) {
+		return ctrl.Result{}, r.writeStatus(ctx, before, cluster)
 	}
 
 	s := &scope{cluster: cluster, clusterName: clusterName(cluster), memory: r.memories.of(cluster)}

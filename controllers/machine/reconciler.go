@@ -13,7 +13,6 @@ import (
 	"k8s.io/utils/clock"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/cluster-api/util/paused"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/metrics"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/nodes"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/pause"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/poller"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/roster"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
@@ -115,12 +115,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	isPaused, written, err := paused.EnsurePausedCondition(ctx, r.Client, s.cluster, csm)
-	if err != nil || written {
-		return ctrl.Result{}, err
-	}
-
-	if isPaused {
+	if pause.Report(s.cluster, csm) {
 		err = r.reconcilePaused(ctx, s)
 	} else {
 		err = r.reconcile(ctx, s)
