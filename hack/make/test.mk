@@ -3,9 +3,10 @@ E2E_PROCS ?= 12
 E2E_TIMEOUT ?= 20m
 
 .PHONY: test
-test: ## Run the unit, controller and e2e tests.
+test: ## Run the unit, controller and e2e tests, a tiny benchmark and a short soak.
 	@$(MAKE) --no-print-directory test-unit
 	@$(MAKE) --no-print-directory test-e2e
+	@$(MAKE) --no-print-directory test-scale
 
 .PHONY: test-unit
 test-unit: ## Run the unit and controller tests with the race detector.
