@@ -158,7 +158,7 @@ func (r *Reconciler) announce(ctx context.Context, s *scope, o remediation.Obser
 		v.Reason, v.Message = infrav1.JoinedReason, ""
 	}
 
-	changed := conditions.GetReason(s.csm, infrav1.NodeJoinedCondition) != v.Reason
+	changed := conditions.GetReason(s.csm, infrav1.NodeJoinedCondition) != v.Reason || v.Action == remediation.Delete
 	s.set(infrav1.NodeJoinedCondition, s.joined(), v.Reason, v.Message)
 	if changed && v.Action != remediation.Keep && (!v.DueAt.IsZero() || v.Reason == infrav1.InvalidAnnotationReason) {
 		ctrl.LoggerFrom(ctx).Info(v.Message, "verdict", v.Action, "reason", v.Reason, "instanceID", s.instanceID())

@@ -132,6 +132,7 @@ var _ = Describe("A request for a replacement", SpecPriority(1), func() {
 		stuck = c.WaitNthHit(second, 2)
 		c.SetJoinTimeout(stuck, "1s")
 		Expect(c.WaitReplaced(stuck, infrav1.JoinTimeoutReason).Message).To(ContainSubstring("deleted directly"))
+		Eventually(c.Events).WithArguments(stuck).Should(ContainElement(HaveField("Message", ContainSubstring("deleted directly"))))
 
 		By("holding a third member while the two that joined are being deleted")
 		stuck = c.WaitHit(third)
