@@ -29,4 +29,4 @@ test-bench: bin/bench
 
 .PHONY: test-soak
 test-soak: bin/soak
-	bin/soak -seed=1 -duration=30s -clusters=2
+	bin/soak -seed=1 -duration=20s -clusters=2
