@@ -39,7 +39,7 @@ func plan(o options) []step {
 				return steps
 			}
 			steps = append(steps, step{
-				fault: f, at: at, length: gap * time.Duration(1+random.IntN(10)), cluster: random.IntN(o.clusters), seed: random.Uint64(),
+				fault: f, at: at, length: gap * time.Duration(1+random.IntN(6)), cluster: random.IntN(o.clusters), seed: random.Uint64(),
 			})
 		}
 	}
