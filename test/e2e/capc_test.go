@@ -65,6 +65,10 @@ func installCAPC(plane *sandbox.Plane) (upgrade func()) {
 		GinkgoHelper()
 		for _, crd := range crds.Items {
 			patch := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: crd.Name, Labels: crd.Labels}, Spec: crd.Spec}
+			if crd.Spec.Conversion.Strategy == apiextensionsv1.NoneConverter {
+				// The API server filled this in. The release has none, and so leaves CAPC's.
+				patch.Spec.Conversion = nil
+			}
 			Expect(plane.Client.Patch(ctx, patch, client.Merge)).To(Succeed())
 		}
 		for _, webhook := range webhooks.Items {
