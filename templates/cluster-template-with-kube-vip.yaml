@@ -36,8 +36,6 @@ spec:
         name: "${CLOUDSTACK_ZONE_NAME}"
         network:
           name: "${CLOUDSTACK_NETWORK_NAME}"
-  apiServerLoadBalancer:
-    enabled: false
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane

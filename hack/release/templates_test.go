@@ -79,7 +79,7 @@ var flavors = map[string]struct {
 		g.Expect(yaml.UnmarshalStrict([]byte(f.bootstraps[0].Files[0].Content), &pod)).To(Succeed())
 		g.Expect(pod.Spec.Containers[0].Env).To(ContainElements(corev1.EnvVar{Name: "address", Value: "192.0.2.10"}, corev1.EnvVar{Name: "vip_interface"}))
 		g.Expect(f.bootstraps[1].Files).To(BeEmpty())
-		g.Expect(f.cluster.APIServerLoadBalancer.Enabled).To(HaveValue(BeFalse()))
+		g.Expect(f.cluster.APIServerLoadBalancer).To(BeNil(), "turning it off would close the API port of a routed network")
 	}},
 	"with-existing-vpc-network": {[]string{endpoint, network, "CLOUDSTACK_VPC_NAME=shared"}, func(g Gomega, f flavor) {
 		g.Expect(f.cluster.FailureDomains[0].Zone.Network).To(Equal(infrav1.Network{Name: "guests", VPC: &infrav1.VPC{Name: "shared"}}))

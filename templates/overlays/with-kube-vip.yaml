@@ -1,8 +1,3 @@
-kind: CloudStackCluster
-spec:
-  apiServerLoadBalancer:
-    enabled: false
----
 kind: KubeadmControlPlane
 spec:
   kubeadmConfigSpec:
