@@ -76,8 +76,9 @@ func (p pass) syncKubernetesService(ctx context.Context) error {
 	p.record.Kubernetes.Name = fmt.Sprintf("%.100s - %.100s - %s", p.clusterName, p.cluster.Name, p.record.ClusterID)
 	// An entry can list only the VMs of its own account.
 	return cks.Sync(ctx, session, home.ZoneID, members(p.machines, func(m machine) bool {
-		return slices.ContainsFunc(sites, func(site *holdings.Site) bool {
-			return site.Access == home.Access && m.on(site) && slices.Contains(site.Domains, m.domain)
+		return slices.ContainsFunc(p.record.Sites, func(site *holdings.Site) bool {
+			sameOwner := site.AccountID == home.AccountID && site.ProjectID == home.ProjectID
+			return sameOwner && m.on(site) && slices.Contains(site.Domains, m.domain)
 		})
 	}))
 }
