@@ -88,7 +88,8 @@ func TestAWrongRemediationIsFound(t *testing.T) {
 		if c.destroyed != 0 {
 			w.seen.destroyed["m"] = requestedAt.Add(c.destroyed)
 		}
-		NewWithT(t).Expect(len(wronglyRemediated(w.record())) > 0).To(Equal(c.wrong), name)
+		found := len(wronglyRemediated(w.record())) > 0
+		NewWithT(t).Expect(found).To(Equal(c.wrong), name)
 	}
 }
 

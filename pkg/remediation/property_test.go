@@ -1,4 +1,4 @@
-package remediation_test
+package remediation
 
 import (
 	"flag"
@@ -8,7 +8,6 @@ import (
 	"time"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
-	. "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
 )
 
 var (

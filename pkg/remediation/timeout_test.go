@@ -1,4 +1,4 @@
-package remediation_test
+package remediation
 
 import (
 	"math"
@@ -7,12 +7,10 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/utils/ptr"
-
-	. "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
 )
 
 func TestTimeoutPrecedence(t *testing.T) {
-	minutes := func(n time.Duration) *time.Duration { return ptr.To(n * time.Minute) }
+	minutes := func(n int) *time.Duration { return ptr.To(time.Duration(n) * time.Minute) }
 	year := 365 * 24 * time.Hour
 	for name, tc := range map[string]struct {
 		settings Settings

@@ -1,4 +1,4 @@
-package remediation_test
+package remediation
 
 import (
 	"testing"
@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
-	. "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
 )
 
 const providerID = "cloudstack:///vm"

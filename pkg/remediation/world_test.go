@@ -1,12 +1,10 @@
-package remediation_test
+package remediation
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
-
-	. "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/remediation"
 )
 
 // fate is what a VM will do.

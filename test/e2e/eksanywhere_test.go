@@ -49,7 +49,9 @@ func (s *scenario) createLikeEKSAnywhere(startupTimeout time.Duration, options .
 			}
 			cluster.Spec.FailureDomains = domains
 		}),
-		edit(func(template *infrav1.CloudStackMachineTemplate) { template.Spec.Template.Spec.DiskOffering = mountedDisk }),
+		edit(func(template *infrav1.CloudStackMachineTemplate) {
+			template.Spec.Template.Spec.DiskOffering = mountedDisk
+		}),
 		edit(func(controlPlane *controlplanev1.KubeadmControlPlane) {
 			config := &controlPlane.Spec.KubeadmConfigSpec
 			config.InitConfiguration.NodeRegistration, config.JoinConfiguration.NodeRegistration = registration, registration
