@@ -23,6 +23,13 @@ const (
 	progressPeriod = 30 * time.Second
 )
 
+// fewWorkers replaces Cluster API's hundred workers of each kind. On a small host they outrun their
+// own caches, and most of the API server's time goes on their conflicts.
+var fewWorkers = map[string][]string{
+	sandbox.CoreManager:      {"--machine-concurrency=4"},
+	sandbox.BootstrapManager: {"--kubeadmconfig-concurrency=2"},
+}
+
 // driver is what stands above and below the provider: Cluster API and the guests, or a light likeness of both.
 type driver interface {
 	// create makes a cluster with one control plane machine.
@@ -54,6 +61,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 	}
 	b.plane, err = sandbox.Start(ctx, sandbox.Options{
 		Dir: filepath.Join(b.dir, "plane"), WithoutClusterAPI: b.light, APIServerArgs: auditArgs, ManagerPath: b.manager,
+		ClusterAPIArgs: fewWorkers,
 	})
 	if err != nil {
 		return err

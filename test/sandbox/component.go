@@ -66,7 +66,7 @@ func clusterAPIComponents(options Options) []*component {
 				"--leader-elect=false",
 				"--diagnostics-address=0",
 				"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
-			}, args, options.ClusterAPIArgs),
+			}, args, options.ClusterAPIArgs[name]),
 		}
 	}
 	return []*component{

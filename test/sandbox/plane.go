@@ -32,8 +32,8 @@ type Options struct {
 	WithoutClusterAPI bool
 	// ServeV1Beta1 also serves Cluster API's deprecated version, at the cost of a conversion for every write.
 	ServeV1Beta1 bool
-	// ClusterAPIArgs are added to the flags of each of Cluster API's managers.
-	ClusterAPIArgs []string
+	// ClusterAPIArgs are added to the flags of Cluster API's managers, by name, such as CoreManager.
+	ClusterAPIArgs map[string][]string
 	// APIServerArgs are added to kube-apiserver's flags.
 	APIServerArgs []string
 	// ManagerPath is a manager's executable to run in place of one built from the checkout.
