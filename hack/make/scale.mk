@@ -27,6 +27,7 @@ test-scale: ## Run the benchmark at a tiny size and one short soak, side by side
 test-bench: bin/bench
 	bin/bench -driver=light -machines=6 -clusters=2 -stuck=2 -rest=2s -limit=5m
 
+# This seed kills the leader last. An early kill would leave no manager for the other faults to strike.
 .PHONY: test-soak
 test-soak: bin/soak
-	bin/soak -seed=1 -duration=20s -clusters=2
+	bin/soak -seed=3520 -duration=20s -clusters=2
