@@ -23,7 +23,7 @@ linters:
     depguard:
       rules:
         product:
-          files: ["**/api/**", "**/controllers/**", "**/pkg/**", "!$test", "!**/test/**"]
+          files: ["${base-path}/*.go", "**/api/**", "**/controllers/**", "**/pkg/**", "!$test", "!**/test/**"]
           deny:
             - pkg: github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test
               desc: the manager links nothing from test/
@@ -41,7 +41,7 @@ linters:
             - pkg: sigs.k8s.io/cluster-api/util/finalizers
               desc: it links util/patch
         pkg:
-          files: ["**/api/v1beta*/**", "**/pkg/cloud/**", "**/pkg/placement/**", "**/pkg/remediation/**"]
+          files: ["**/api/v1beta*/**", "**/pkg/cloud/**", "**/pkg/placement/**", "**/pkg/remediation/**", "**/pkg/size/**"]
           deny:
             - pkg: github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers
               desc: imports point from controllers to pkg to api

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -74,4 +76,15 @@ func TestEveryFlagIsDocumented(t *testing.T) {
 	new(options).flagSet().VisitAll(func(f *pflag.Flag) {
 		g.Expect(string(page)).To(ContainSubstring("`--" + f.Name + "`"))
 	})
+}
+
+func Example_version() {
+	version = "v0.7.0"
+	words := strings.Fields(build())
+	fmt.Println(words[0], words[1])
+	// Output: cluster-api-provider-cloudstack v0.7.0
+}
+
+func TestVersionNeedsNoCluster(t *testing.T) {
+	NewWithT(t).Expect(run(t.Context(), []string{"--version", "--kubeconfig=/absent"})).To(Succeed())
 }

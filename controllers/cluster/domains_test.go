@@ -46,6 +46,15 @@ func TestMistakesAreNamedAndNeverBlockDeletion(t *testing.T) {
 			w.sim.AddNetwork(simulator.Network{Name: "guests"})
 			w.sim.AddNetwork(simulator.Network{Name: "guests"})
 		}, infrav1.AmbiguousReason, "guests"},
+		"throttled": {func(w *world, _ *spec) {
+			w.sim.Inject(simulator.Fault{Effect: simulator.Fail(429, "api limit, please retry after 600000 ms")})
+		}, infrav1.ThrottledReason, "429"},
+		"a proxy's page": {func(w *world, _ *spec) {
+			w.sim.Inject(simulator.Fault{Effect: simulator.ProxyPage(403)})
+		}, infrav1.NotCloudStackReason, "403"},
+		"clock skew": {func(w *world, _ *spec) {
+			w.sim.Configure(func(s *simulator.Settings) { s.ClockSkew = time.Hour })
+		}, infrav1.UnauthorizedReason, "clock"},
 		"no quota": {func(w *world, _ *spec) {
 			w.sim.SetLimit(simulator.KindAccount, simulator.UserAccount, simulator.LimitNetworks, 0)
 		}, infrav1.QuotaExceededReason, "guests"},

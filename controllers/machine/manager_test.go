@@ -135,3 +135,17 @@ func TestSixWorkersAtOnceLandTwoTwoAndTwo(t *testing.T) {
 	c.Expect(before.Diff(c.sim.Inventory())).To(BeEmpty())
 	c.Expect(c.sim.Count(deployCall)).To(Equal(6))
 }
+
+func TestOnlyMachinesWithTheWatchFilterLabelAreReconciled(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	c.options.WatchFilterValue = "blue"
+	c.restart()
+	m := c.newMachine("worker", func(s *subject) { s.csm.Labels[clusterv1.WatchLabel] = "green" })
+	c.rounds(5)
+	c.Expect(c.writes.Load()).To(BeZero())
+	c.Expect(c.sim.History()).To(BeEmpty())
+
+	c.edit(m.csm, func() { m.csm.Labels[clusterv1.WatchLabel] = "blue" })
+	m.running()
+}

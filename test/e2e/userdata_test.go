@@ -31,20 +31,26 @@ func (s *scenario) ExpectValidUserData(roles ...guest.Role) {
 	}
 
 	if cloudInit, err := exec.LookPath("cloud-init"); err != nil {
-		AddReportEntry("SKIPPED: cloud-init is not installed, so it did not check the user data")
+		skipCheck("cloud-init")
 	} else {
 		for _, g := range byRole {
 			checkWithCloudInit(cloudInit, g)
 		}
 	}
 	if kubeadm, err := toolchain.Kubeadm.Path(ctx); errors.Is(err, toolchain.ErrNotProvided) {
-		AddReportEntry("SKIPPED: kubeadm is not installed, so it did not check the user data")
+		skipCheck("kubeadm")
 	} else {
 		Expect(err).NotTo(HaveOccurred())
 		for _, g := range byRole {
 			checkWithKubeadm(kubeadm, g)
 		}
 	}
+}
+
+func skipCheck(program string) {
+	GinkgoHelper()
+	Expect(os.Getenv("CI")).To(BeEmpty(), "CI must provide %s", program)
+	AddReportEntry("SKIPPED: " + program + " is not installed, so it did not check the user data")
 }
 
 // checkWithCloudInit uses only subcommands that read files. The boot stages would contact metadata addresses.
