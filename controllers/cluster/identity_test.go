@@ -139,6 +139,20 @@ func TestAtRest(t *testing.T) {
 	}
 }
 
+func TestClustersOnOneSharedNetworkShareItsCheck(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	clusters := []*subject{w.newCluster("one", sharedSpec()), w.newCluster("two", sharedSpec()), w.newCluster("three", sharedSpec())}
+	for _, c := range clusters {
+		c.converge()
+	}
+	w.sim.ResetCalls()
+	for _, c := range clusters {
+		c.recheck().step()
+	}
+	w.Expect(w.sim.Counts()).To(Equal(map[string]int{"listNetworks": 1}))
+}
+
 func TestAnnotationsWrittenDuringAReconcileSurvive(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -81,6 +81,13 @@ func resolveZone(ctx context.Context, session *provision.Session, site *holdings
 // find gives nil only if successful reads show that there is no such network. A network once found
 // is kept by its ID, so that a namesake made later cannot unsettle the cluster.
 func find(ctx context.Context, session *provision.Session, site *holdings.Site, occupied bool) (*cloud.Network, error) {
+	if site.Ready && !site.Managed && site.Network.ID != "" {
+		// A shared network has nothing to repair, so one cached read serves all the clusters on it.
+		network, err := session.Cloud.Network(ctx, site.ZoneID, cloud.Ref{ID: site.Network.ID})
+		if !errors.Is(err, cloud.ErrNotFound) && network.Type != cloud.NetworkIsolated {
+			return present(session, network, err, "network", site.Network.ID)
+		}
+	}
 	if network, err := byID(ctx, session, site.Network.ID); network != nil || err != nil {
 		return network, err
 	}
