@@ -19,6 +19,12 @@ func TestPercentileIsByNearestRank(t *testing.T) {
 	g.Expect(percentile(samples[:3], 99)).To(BeEquivalentTo(200))
 }
 
+func TestTheBusiestProgramsAreThoseOfThePhase(t *testing.T) {
+	before := usage{hostAll: 100, programs: map[string]float64{"etcd": 50, "manager": 1, "kube-apiserver": 10}}
+	after := usage{hostAll: 200, programs: map[string]float64{"etcd": 54, "manager": 11, "kube-apiserver": 70, "new": 5}}
+	NewWithT(t).Expect(after.busiestSince(before)).To(Equal("kube-apiserver 60%, manager 10%, new 5%"))
+}
+
 func TestMachinesAreSpreadOverClusters(t *testing.T) {
 	o := options{machines: 11, clusters: 3}
 	NewWithT(t).Expect([]int{o.workers(0), o.workers(1), o.workers(2)}).To(Equal([]int{3, 3, 2}))

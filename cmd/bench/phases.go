@@ -86,6 +86,8 @@ func (b *bench) reportBringUp(before, after usage) {
 func (b *bench) reportContention(phase string, before, after usage, writes []time.Duration) {
 	busy, all := after.hostBusy-before.hostBusy, after.hostAll-before.hostAll
 	b.table.add("Cores busy while "+phase, "", "%.0f%% (the manager %.0f%%)", 100*busy/all, 100*(after.cpu-before.cpu).Seconds()/all)
+	b.table.add("Busiest programs while "+phase, "", "%s", after.busiestSince(before))
+	b.table.add("Manager's wait for a core while "+phase, "", "%.1f s", (after.starved - before.starved).Seconds())
 	b.table.add("API server's time for a write while "+phase+", p99", "", "%s", spread(writes))
 }
 

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -17,10 +18,13 @@ import (
 type usage struct {
 	at  time.Time
 	cpu time.Duration
+	// starved is how long the manager's threads were ready to run and had no core.
+	starved time.Duration
 	// These are in bytes. The part of resident that is mapped from files is the executable.
 	resident, mapped, peak uint64
 	// These are in seconds, summed over the cores.
 	hostBusy, hostAll float64
+	programs          map[string]float64
 }
 
 func (b *bench) usage() (usage, error) {
@@ -35,65 +39,58 @@ func (b *bench) usage() (usage, error) {
 	stat, statErr := manager.Stat()
 	status, statusErr := manager.NewStatus()
 	host, hostErr := fs.Stat()
+	threads, threadsErr := fs.AllThreads(manager.PID)
+	processes, processesErr := fs.AllProcs()
 	cores := host.CPUTotal
 	busy := cores.User + cores.Nice + cores.System + cores.IRQ + cores.SoftIRQ + cores.Steal
 	return usage{
 		at:       time.Now(),
 		cpu:      time.Duration(stat.CPUTime() * float64(time.Second)),
+		starved:  runQueueTime(threads),
 		resident: status.VmRSS, mapped: status.RssFile, peak: status.VmHWM,
 		hostBusy: busy, hostAll: busy + cores.Idle + cores.Iowait,
-	}, errors.Join(statErr, statusErr, hostErr)
+		programs: cpuByProgram(processes),
+	}, errors.Join(statErr, statusErr, hostErr, threadsErr, processesErr)
 }
 
-// profileCPU saves profiles of five seconds each until it is stopped. `go tool pprof` merges them.
-func (b *bench) profileCPU(ctx context.Context, phase string) (stop func()) {
-	if b.profiles == "" {
-		return func() {}
+func runQueueTime(threads procfs.Procs) (sum time.Duration) {
+	for _, thread := range threads {
+		// A thread may have ended.
+		if stat, err := thread.Schedstat(); err == nil {
+			sum += time.Duration(stat.WaitingNanoseconds) //nolint:gosec // It would take centuries to overflow.
+		}
 	}
-	stopped, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		for i := 0; ; i++ {
-			if err := b.saveProfile(ctx, "profile?seconds=5", fmt.Sprintf("cpu-%s-%03d.prof", phase, i)); err != nil {
-				b.say("no CPU profile: %v", err)
-				return
-			}
-			select {
-			case <-stopped:
-				return
-			default:
+	return sum
+}
+
+// cpuByProgram names this process's children after their logs, since several executables have one name.
+func cpuByProgram(processes procfs.Procs) map[string]float64 {
+	seconds := map[string]float64{}
+	for _, process := range processes {
+		stat, err := process.Stat()
+		switch {
+		case err != nil:
+		case stat.PID == os.Getpid():
+			seconds["bench"] = stat.CPUTime()
+		case stat.PPID == os.Getpid():
+			if log, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/1", stat.PID)); err == nil {
+				seconds[strings.TrimSuffix(filepath.Base(log), ".log")] += stat.CPUTime()
 			}
 		}
-	}()
-	return func() { close(stopped); <-done }
+	}
+	return seconds
 }
 
-func (b *bench) profileHeap(ctx context.Context) error {
-	if b.profiles == "" {
-		return nil
+// busiestSince lists the programs that took 5% of the cores or more, the busiest first.
+func (u usage) busiestSince(before usage) string {
+	share := func(name string) float64 {
+		return 100 * (u.programs[name] - before.programs[name]) / (u.hostAll - before.hostAll)
 	}
-	return b.saveProfile(ctx, "heap?gc=1", "heap.prof")
-}
-
-func (b *bench) saveProfile(ctx context.Context, query, file string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, b.plane.Manager.PprofURL+query, nil)
-	if err != nil {
-		return err
+	var shares []string
+	for _, name := range slices.SortedFunc(maps.Keys(u.programs), func(a, b string) int { return cmp.Compare(share(b), share(a)) }) {
+		if share(name) >= 5 {
+			shares = append(shares, fmt.Sprintf("%s %.0f%%", name, share(name)))
+		}
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", request.URL, response.Status)
-	}
-	profile, err := io.ReadAll(response.Body)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(b.profiles, 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(b.profiles, file), profile, 0o644)
+	return strings.Join(shares, ", ")
 }
