@@ -77,8 +77,9 @@ type Reconciler struct {
 	lister   *nodes.Lister
 }
 
-// News goes ahead of other work, and a Node list first of all, since it is fresh for seconds only.
+// What a scale-up waits for goes ahead of other work, and a Node list first of all, since it is fresh for seconds only.
 const (
+	deployPriority   = 1
 	instancePriority = 1
 	nodesPriority    = 2
 )

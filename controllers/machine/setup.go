@@ -2,19 +2,16 @@ package machine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -39,19 +36,12 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, secrets SecretWatcher, r
 		WithOptions(options).
 		WatchesRawSource(source.Func(func(ctx context.Context, q queue) error {
 			ctx = ctrl.LoggerInto(ctx, mgr.GetLogger().WithName("machine"))
-			ordered, ok := q.(priorityqueue.PriorityQueue[ctrl.Request])
-			if !ok {
-				return errors.New("the machine controller needs a priority queue")
-			}
-			r.start(ctx, func(key types.NamespacedName, priority int) {
-				ordered.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, ctrl.Request{NamespacedName: key})
-			})
+			r.start(ctx, func(key types.NamespacedName, priority int) { hurry(q, priority, ctrl.Request{NamespacedName: key}) })
 			return nil
 		})).
 		Watches(&infrav1.CloudStackMachine{}, onChange(r.machineChanged)).
-		Watches(&clusterv1.Machine{},
-			handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("CloudStackMachine"))),
-			builder.WithPredicates(predicate.Funcs{UpdateFunc: ownerChanged})).
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(owned), builder.WithPredicates(predicate.Funcs{UpdateFunc: ownerChanged})).
+		Watches(&clusterv1.Machine{}, onChange(hurryDeploy)).
 		Watches(&clusterv1.Cluster{}, onChange(r.clusterChanged)).
 		Watches(&infrav1.CloudStackCluster{}, onChange(r.infraChanged)).
 		Watches(&clusterv1.MachineHealthCheck{}, onChange(r.healthCheckChanged)).

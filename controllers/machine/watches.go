@@ -12,9 +12,11 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
@@ -25,6 +27,15 @@ import (
 )
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+
+// hurry queues a machine ahead of those with a lower priority.
+func hurry(q queue, priority int, request ctrl.Request) {
+	if ordered, ok := q.(priorityqueue.PriorityQueue[ctrl.Request]); ok {
+		ordered.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, request)
+		return
+	}
+	q.Add(request)
+}
 
 // onChange calls one function for every event but a resync. Before is nil for a new object, and after for a deleted one.
 func onChange[T any](changed func(ctx context.Context, q queue, before, after *T)) handler.EventHandler {
@@ -76,6 +87,19 @@ func (r *Reconciler) machineChanged(_ context.Context, q queue, before, after *i
 func (r *Reconciler) timeJoin(m roster.Member, csm *infrav1.CloudStackMachine) {
 	if record, _ := csm.InstanceRecord(); record != nil && !record.TakenOver && !record.RunningAt.IsZero() {
 		r.metrics.Joined(m, max(0, m.JoinedAt.Sub(record.RunningAt)))
+	}
+}
+
+// owned maps a Machine to its CloudStackMachine.
+var owned = util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("CloudStackMachine"))
+
+// hurryDeploy puts a machine whose bootstrap data has just come ahead of those that have only a status to write.
+func hurryDeploy(ctx context.Context, q queue, before, after *clusterv1.Machine) {
+	if before == nil || after == nil || before.Spec.Bootstrap.DataSecretName != nil || after.Spec.Bootstrap.DataSecretName == nil {
+		return
+	}
+	for _, request := range owned(ctx, after) {
+		hurry(q, deployPriority, request)
 	}
 }
 
