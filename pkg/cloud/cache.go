@@ -23,6 +23,7 @@ type entry[V any] struct {
 	done  chan struct{}
 	value V
 	err   error
+	begun time.Time
 	// loaded is zero until the load ends.
 	loaded time.Time
 	idle   *time.Timer
@@ -30,26 +31,33 @@ type entry[V any] struct {
 
 // get gives the value if it is younger than ttl, and otherwise loads it. The load outlives a caller
 // that gives up, since others may wait on it. It is handed a function that drops its own result.
-func (c *cache[K, V]) get(ctx context.Context, key K, ttl time.Duration, load func(ctx context.Context, drop func()) (V, error)) (V, error) {
+// If it calls an endpoint, that endpoint's gate limits the wait of all but the caller who began it.
+func (c *cache[K, V]) get(ctx context.Context, key K, ttl time.Duration, endpoint *gate, load func(ctx context.Context, drop func()) (V, error)) (V, error) {
 	c.mu.Lock()
 	e := c.entries[key]
-	if e == nil || (!e.loaded.IsZero() && time.Since(e.loaded) >= ttl) {
+	underWay := e != nil && e.loaded.IsZero()
+	if e == nil || (!underWay && time.Since(e.loaded) >= ttl) {
 		e = c.start(context.WithoutCancel(ctx), key, load)
 	}
 	e.idle.Reset(idleLife)
 	c.mu.Unlock()
 
+	var none V
+	if underWay && endpoint != nil {
+		if err := endpoint.await(ctx, e.begun, e.done); err != nil {
+			return none, err
+		}
+	}
 	select {
 	case <-e.done:
 		return e.value, e.err
 	case <-ctx.Done():
-		var none V
 		return none, abandoned(ctx)
 	}
 }
 
 func (c *cache[K, V]) start(ctx context.Context, key K, load func(context.Context, func()) (V, error)) *entry[V] {
-	e := &entry[V]{done: make(chan struct{})}
+	e := &entry[V]{done: make(chan struct{}), begun: time.Now()}
 	drop := func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -22,9 +22,9 @@ func TestCacheOutlivesACallerThatGivesUp(t *testing.T) {
 		}
 		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		_, err := c.get(impatient, "key", time.Hour, load)
+		_, err := c.get(impatient, "key", time.Hour, nil, load)
 		g.Expect(err).To(And(MatchError(context.DeadlineExceeded), MatchError(ErrUnreachable)))
-		g.Expect(c.get(t.Context(), "key", time.Hour, load)).To(Equal(1))
+		g.Expect(c.get(t.Context(), "key", time.Hour, nil, load)).To(Equal(1))
 	})
 }
 
@@ -33,7 +33,7 @@ func TestCacheForgetsWhatIsOldOrIdle(t *testing.T) {
 		g, loads := NewWithT(t), 0
 		var c cache[string, int]
 		get := func(key string, ttl time.Duration) (int, error) {
-			return c.get(t.Context(), key, ttl, func(context.Context, func()) (int, error) { loads++; return loads, nil })
+			return c.get(t.Context(), key, ttl, nil, func(context.Context, func()) (int, error) { loads++; return loads, nil })
 		}
 		g.Expect(get("old", time.Minute)).To(Equal(1))
 		time.Sleep(time.Minute - time.Second)
@@ -48,5 +48,43 @@ func TestCacheForgetsWhatIsOldOrIdle(t *testing.T) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		g.Expect(c.entries).To(And(HaveLen(1), HaveKey("busy")))
+	})
+}
+
+func TestAHungLoadHoldsOnlyTheCallerWhoBeganIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, endpoint := NewWithT(t), newGate(1)
+		var c cache[string, int]
+		get := func(key string) (held time.Duration, err error) {
+			start := time.Now()
+			_, err = c.get(t.Context(), key, time.Hour, endpoint, func(context.Context, func()) (int, error) {
+				time.Sleep(time.Minute)
+				return 1, nil
+			})
+			return time.Since(start), err
+		}
+		joins := func(key string, wait time.Duration) {
+			t.Helper()
+			held, err := get(key)
+			g.Expect(err).To(MatchError(ErrUnreachable))
+			g.Expect(held).To(Equal(wait))
+		}
+		begin := func(key string) {
+			go func() { g.Expect(get(key)).To(Equal(time.Minute)) }()
+			synctest.Wait()
+		}
+
+		begin("first")
+		joins("first", patience)
+		joins("first", 0)
+
+		for range maxStrikes {
+			endpoint.strike(tooSlow(endpoint.url), 0)
+		}
+		begin("second")
+		joins("second", 0)
+
+		time.Sleep(time.Minute + time.Second)
+		g.Expect(get("second")).To(BeZero(), "what was loaded is served whatever the endpoint's state")
 	})
 }

@@ -67,7 +67,11 @@ func (c *connector) Connect(ctx context.Context, credentials Credentials, owner 
 	if c.options.IdentityTTL != nil {
 		ttl = cmp.Or(max(c.options.IdentityTTL(), 0), ttl)
 	}
-	found, err := c.clients.get(ctx, clientKey{credentials, owner}, ttl, func(ctx context.Context, drop func()) (*client, error) {
+	endpoint, err := c.gate(ctx, credentials.URL)
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.clients.get(ctx, clientKey{credentials, owner}, ttl, endpoint, func(ctx context.Context, drop func()) (*client, error) {
 		return resolve(ctx, &session{connector: c, credentials: credentials, invalidate: drop}, owner)
 	})
 	if err != nil {
@@ -81,16 +85,21 @@ func (c *client) Identity() Identity { return c.identity }
 // sender posts a signed form.
 type sender func(context.Context, url.Values) (response, *Error)
 
-// route gives the gate that every session of an endpoint shares, and the way to reach the endpoint.
-func (c *connector) route(ctx context.Context, credentials Credentials) (*gate, sender, error) {
-	g, err := c.gates.get(ctx, credentials.URL, forever, func(context.Context, func()) (*gate, error) {
-		return &gate{url: credentials.URL, slots: make(chan struct{}, c.options.MaxInFlight), patience: c.options.Timeout / 6}, nil
+// gate gives the one that every session of an endpoint shares.
+func (c *connector) gate(ctx context.Context, endpoint string) (*gate, error) {
+	return c.gates.get(ctx, endpoint, forever, nil, func(context.Context, func()) (*gate, error) {
+		return &gate{url: endpoint, slots: make(chan struct{}, c.options.MaxInFlight), patience: c.options.Timeout / 6}, nil
 	})
+}
+
+// route gives an endpoint's gate, and the way to reach the endpoint.
+func (c *connector) route(ctx context.Context, credentials Credentials) (*gate, sender, error) {
+	g, err := c.gate(ctx, credentials.URL)
 	if err != nil {
 		return nil, nil, err
 	}
 	t := trust{skipVerify: credentials.SkipVerify, caBundle: credentials.CABundle}
-	transport, err := c.transports.get(ctx, t, forever, func(context.Context, func()) (*http.Transport, error) {
+	transport, err := c.transports.get(ctx, t, forever, nil, func(context.Context, func()) (*http.Transport, error) {
 		return newTransport(t, c.options.MaxInFlight)
 	})
 	if err != nil {

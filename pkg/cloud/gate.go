@@ -62,6 +62,24 @@ func (g *gate) pass(ctx context.Context, attempt func() *Error) *Error {
 	return err
 }
 
+// await waits for another caller's requests, until they count as slow. It does not wait for an endpoint in trouble.
+func (g *gate) await(ctx context.Context, begun time.Time, done <-chan struct{}) *Error {
+	g.mu.Lock()
+	strikes, trouble := g.strikes, g.trouble
+	g.mu.Unlock()
+	if strikes >= maxStrikes {
+		return errorf(trouble.Kind, "%s", trouble.message)
+	}
+	select {
+	case <-done:
+		return nil
+	case <-time.After(g.patience - time.Since(begun)):
+		return tooSlow(g.url)
+	case <-ctx.Done():
+		return abandoned(ctx)
+	}
+}
+
 func (g *gate) admit() (probe bool, err *Error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

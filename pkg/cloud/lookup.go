@@ -85,9 +85,13 @@ func find[R row](ctx context.Context, s *session, l lookup, req request, key str
 
 // remember serves a lookup from the client's catalog. Each kind has one type of row.
 func remember[R any](ctx context.Context, c *client, l lookup, load func(context.Context) (R, error)) (R, error) {
-	found, err := c.catalog.get(ctx, l, c.connector.options.CatalogTTL, func(ctx context.Context, _ func()) (any, error) { return load(ctx) })
+	var none R
+	endpoint, err := c.connector.gate(ctx, c.credentials.URL)
 	if err != nil {
-		var none R
+		return none, err
+	}
+	found, err := c.catalog.get(ctx, l, c.connector.options.CatalogTTL, endpoint, func(ctx context.Context, _ func()) (any, error) { return load(ctx) })
+	if err != nil {
 		return none, err
 	}
 	return found.(R), nil
