@@ -113,9 +113,9 @@ func TestClustersThatAreNotOursGetNoWrite(t *testing.T) {
 func TestAtRest(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
-		spec     infrav1.CloudStackClusterSpec
-		maxCalls int
-	}{"shared": {sharedSpec(), 1}, "isolated": {isolatedSpec(), 6}, "VPC": {vpcSpec(), 8}} {
+		spec               infrav1.CloudStackClusterSpec
+		minCalls, maxCalls int
+	}{"shared, and in the catalog": {sharedSpec(), 0, 0}, "isolated": {isolatedSpec(), 1, 6}, "VPC": {vpcSpec(), 1, 8}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
@@ -133,7 +133,7 @@ func TestAtRest(t *testing.T) {
 
 			version := c.get().ResourceVersion
 			c.recheck().step()
-			w.Expect(w.sim.Count()).To(And(BeNumerically(">", 0), BeNumerically("<=", test.maxCalls)), "%v", w.sim.Counts())
+			w.Expect(w.sim.Count()).To(And(BeNumerically(">=", test.minCalls), BeNumerically("<=", test.maxCalls)), "%v", w.sim.Counts())
 			w.Expect(c.get().ResourceVersion).To(Equal(version))
 		})
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"time"
 
+	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/predicates"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -22,6 +24,9 @@ import (
 const (
 	ownerIndex  = "cluster.owner"
 	secretIndex = "cluster.secret"
+
+	// deletionDelay lets the deletions that teardown may await share a reconcile, since each reads all the cluster's machines.
+	deletionDelay = time.Second
 )
 
 // SetupWithManager registers the controller. The credentials' Resolver must be set up first.
@@ -45,25 +50,34 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager, opt
 		For(&infrav1.CloudStackCluster{}, builder.WithPredicates(predicates.ResourceHasFilterLabel(mgr.GetScheme(), log, r.WatchFilterValue))).
 		Watches(&clusterv1.Cluster{}, r.enqueue(ownerIndex, key), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&infrav1.CloudStackMachine{}, r.enqueue(ownerIndex, labelled), builder.WithPredicates(r.machineChanged(ctx))).
+		Watches(&infrav1.CloudStackMachine{}, handler.Funcs{DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q workqueue.TypedRateLimitingInterface[ctrl.Request]) {
+			for _, request := range r.indexed(ctx, ownerIndex, labelled(e.Object)) {
+				q.AddAfter(request, deletionDelay)
+			}
+		}}).
 		WatchesRawSource(r.Credentials.Source(r.enqueue(secretIndex, key))).
 		Complete(r)
 }
 
 // enqueue wakes the clusters that an index lists under an object's value.
 func (r *Reconciler) enqueue(index string, value func(client.Object) string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []ctrl.Request) {
-		clusters := &infrav1.CloudStackClusterList{}
-		if err := r.Client.List(ctx, clusters, client.MatchingFields{index: value(object)}, client.UnsafeDisableDeepCopy); err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "Listing CloudStackClusters", "index", index)
-		}
-		for i := range clusters.Items {
-			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&clusters.Items[i])})
-		}
-		return requests
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
+		return r.indexed(ctx, index, value(object))
 	})
 }
 
-// machineChanged passes what may change a list of members, and every deletion, which teardown may await.
+func (r *Reconciler) indexed(ctx context.Context, index, value string) (requests []ctrl.Request) {
+	clusters := &infrav1.CloudStackClusterList{}
+	if err := r.Client.List(ctx, clusters, client.MatchingFields{index: value}, client.UnsafeDisableDeepCopy); err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Listing CloudStackClusters", "index", index)
+	}
+	for i := range clusters.Items {
+		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&clusters.Items[i])})
+	}
+	return requests
+}
+
+// machineChanged passes what may change a list of members.
 func (r *Reconciler) machineChanged(ctx context.Context) predicate.Predicate {
 	listed := func(o client.Object) bool {
 		controlPlane, _ := r.isControlPlane(ctx, o)
@@ -71,6 +85,7 @@ func (r *Reconciler) machineChanged(ctx context.Context) predicate.Predicate {
 	}
 	return predicate.Funcs{
 		CreateFunc: func(e event.CreateEvent) bool { return listed(e.Object) },
+		DeleteFunc: func(e event.DeleteEvent) bool { return listed(e.Object) },
 		UpdateFunc: func(e event.UpdateEvent) bool {
 			before, wasMachine := e.ObjectOld.(*infrav1.CloudStackMachine)
 			after, isMachine := e.ObjectNew.(*infrav1.CloudStackMachine)

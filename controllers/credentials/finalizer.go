@@ -66,8 +66,14 @@ func (r *SecretReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	users, err := listUsers(ctx, r.Client, client.MatchingFields{usersIndex: req.String()}, client.UnsafeDisableDeepCopy)
-	switch protected := controllerutil.ContainsFinalizer(secret, infrav1.CredentialsFinalizer); {
+	protected := controllerutil.ContainsFinalizer(secret, infrav1.CredentialsFinalizer)
+	options := []client.ListOption{client.MatchingFields{usersIndex: req.String()}, client.UnsafeDisableDeepCopy}
+	if protected {
+		// Every new machine comes here, and one user is enough to keep the finalizer.
+		options = append(options, client.Limit(1))
+	}
+	users, err := listUsers(ctx, r.Client, options...)
+	switch {
 	case err != nil:
 	case protected && len(users) == 0:
 		err = r.release(ctx, req.NamespacedName)
