@@ -24,6 +24,8 @@ const (
 	patience = 10 * time.Minute
 	// A storm under shortStorm could end before the first worker boots, so it waits for the clusters to come up.
 	shortStorm = 3 * time.Minute
+	// In a storm under longStorm, a fault may meet nothing to strike by chance.
+	longStorm = 10 * time.Minute
 )
 
 // managerOptions shorten the manager's own waits, so that a storm of minutes sees them end.
@@ -60,7 +62,8 @@ func (s *soak) run(ctx context.Context) (err error) {
 	}
 	defer s.plane.Close()
 	if s.cloud, err = sandbox.StartCloud(filepath.Join(s.dir, "cloud"), simulator.Options{
-		Settings: simulator.Settings{Latency: 20 * time.Millisecond, JobTime: 200 * time.Millisecond, BootTime: 2 * time.Second},
+		// A server that refused a name twice would hide a second deploy.
+		Settings: simulator.Settings{Latency: 20 * time.Millisecond, JobTime: 200 * time.Millisecond, BootTime: 2 * time.Second, RacyVMNames: true},
 	}); err != nil {
 		return err
 	}
@@ -78,10 +81,15 @@ func (s *soak) run(ctx context.Context) (err error) {
 			return fmt.Errorf("the clusters did not come up: %s", strings.Join(breaches, "; "))
 		}
 	}
-	if err := s.storm(ctx, plan(s.options)); err != nil {
+	hits, err := s.storm(ctx, plan(s.options))
+	if err != nil {
 		return err
 	}
-	return s.judge(ctx, found)
+	err = s.judge(ctx, found)
+	if names := idle(hits); len(names) > 0 && s.duration >= longStorm {
+		return errors.Join(err, fmt.Errorf("these faults never struck, so the storm shows nothing about them: %s", strings.Join(names, "; ")))
+	}
+	return err
 }
 
 func (s *soak) prepare(ctx context.Context) error {

@@ -61,8 +61,8 @@ func (p play) intN(n int) int {
 	return p.random.IntN(n)
 }
 
-// storm plays the steps, and returns when every fault has ended.
-func (s *soak) storm(parent context.Context, steps []step) error {
+// storm plays the steps, and returns how often each fault struck once all have ended.
+func (s *soak) storm(parent context.Context, steps []step) (map[string]int, error) {
 	ctx, cancel := context.WithTimeout(parent, s.duration)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
@@ -88,13 +88,23 @@ func (s *soak) storm(parent context.Context, steps []step) error {
 	}
 	<-ctx.Done()
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, err
 	}
 	s.say("the storm is over; the faults struck this often:")
 	for _, name := range slices.Sorted(maps.Keys(hits)) {
 		fmt.Printf("%22d  %s\n", hits[name], name)
 	}
-	return parent.Err()
+	return hits, parent.Err()
+}
+
+// idle lists the faults of every round that never struck.
+func idle(hits map[string]int) (names []string) {
+	for _, f := range quickFaults {
+		if hits[f.name] == 0 {
+			names = append(names, f.name)
+		}
+	}
+	return slices.Compact(names)
 }
 
 func pause(ctx context.Context, length time.Duration) {

@@ -32,3 +32,15 @@ func TestNoFaultIsLeftOut(t *testing.T) {
 		}
 	}
 }
+
+func TestAFaultThatNeverStruckIsNamed(t *testing.T) {
+	hits := map[string]int{}
+	for _, f := range quickFaults {
+		hits[f.name] = 1
+	}
+	g := NewWithT(t)
+	g.Expect(idle(hits)).To(BeEmpty())
+	hits["scale workers"] = 0
+	delete(hits, "throttling")
+	g.Expect(idle(hits)).To(ConsistOf("scale workers", "throttling"))
+}
