@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -95,9 +97,12 @@ func (d *light) provisioned(machine, providerID string) {
 	d.joins <- &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: machine},
 		Spec:       corev1.NodeSpec{ProviderID: providerID},
-		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}, Images: images},
 	}
 }
+
+// images give a Node 4 KB, so that a list of Nodes is not free.
+var images = slices.Repeat([]corev1.ContainerImage{{Names: []string{strings.Repeat("d", 140), strings.Repeat("t", 60)}}}, 20)
 
 func (d *light) joinMachines(ctx context.Context) error {
 	for {

@@ -57,11 +57,15 @@ func (b *bench) bringUp(ctx context.Context) error {
 	}); err != nil {
 		return fmt.Errorf("waiting for the manager to tag every VM and fall quiet: %w", err)
 	}
-	b.reportBringUp(before, joined)
+	quiet, err := b.usage()
+	if err != nil {
+		return err
+	}
+	b.reportBringUp(before, joined, quiet)
 	return nil
 }
 
-func (b *bench) reportBringUp(before, after usage) {
+func (b *bench) reportBringUp(before, joined, quiet usage) {
 	timelines := b.audit.timelines()
 	var toDeploy, toProvisioned []time.Duration
 	for _, call := range b.cloud.Calls("deployVirtualMachine") {
@@ -70,16 +74,28 @@ func (b *bench) reportBringUp(before, after usage) {
 	for _, vm := range b.cloud.History() {
 		toProvisioned = append(toProvisioned, timelines[vm.DisplayName].provisioned.Sub(vm.Booted))
 	}
-	writes, machines, cpu := b.audit.writesSince(before.at), float64(b.machines), after.cpu-before.cpu
+	writes, machines, cpu := b.audit.writesSince(before.at), float64(b.machines), quiet.cpu-before.cpu
 
 	b.say("calls: %v", b.cloud.Counts())
 	b.table.add("CloudStack calls per machine brought up", "3", "%.2f", float64(b.cloud.Count())/machines)
 	b.table.add("Kubernetes writes per machine brought up", "", "%.1f", float64(len(writes))/machines)
 	b.table.add("Bootstrap data ready to deploy call, p99", "1 s", "%s", spread(toDeploy))
 	b.table.add("VM Running to provisioned, p99", "2 s", "%s", spread(toProvisioned))
-	b.table.add("Time to bring up", "", "%.0f s", after.at.Sub(before.at).Seconds())
+	b.table.add("Time until all have joined", "", "%.0f s", joined.at.Sub(before.at).Seconds())
+	b.table.add("Machines given bootstrap data a second", "", "%.1f", machines/bootstrapSpan(timelines).Seconds())
 	b.table.add("Manager's CPU time to bring up", "", "%.1f s (%.1f ms a machine)", cpu.Seconds(), cpu.Seconds()*1000/machines)
-	b.reportContention("bringing up", before, after, writes)
+	b.reportContention("bringing up", before, joined, writes)
+}
+
+// bootstrapSpan is the time from the first bootstrap data to the last. A driver falls behind its pace when the cores are full.
+func bootstrapSpan(timelines map[string]timeline) time.Duration {
+	var times []time.Time
+	for _, t := range timelines {
+		if !t.bootstrapped.IsZero() {
+			times = append(times, t.bootstrapped)
+		}
+	}
+	return slices.MaxFunc(times, time.Time.Compare).Sub(slices.MinFunc(times, time.Time.Compare))
 }
 
 // reportContention tells the manager's own part in a latency from that of the cores and the API server.

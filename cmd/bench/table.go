@@ -20,7 +20,7 @@ func (t *table) add(name, target, format string, args ...any) {
 func (t table) print(out io.Writer, o options) {
 	driver := "real Cluster API"
 	if o.light {
-		driver = fmt.Sprintf("light, %g machines a second", o.rate)
+		driver = fmt.Sprintf("light, up to %g machines a second", o.rate)
 	}
 	fmt.Fprintf(out, "\nMachines: %d. Clusters: %d. Driver: %s. Cores: %d.\n\n", o.machines, o.clusters, driver, runtime.NumCPU())
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
