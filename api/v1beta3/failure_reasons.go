@@ -20,7 +20,7 @@ const (
 	InsufficientCapacityReason = "InsufficientCapacity"
 	// QuotaExceededReason means that the account, domain or project is at a limit.
 	QuotaExceededReason = "QuotaExceeded"
-	// ThrottledReason means that CloudStack asked for fewer calls.
+	// ThrottledReason means that CloudStack asked for fewer calls, or that the machine waits its turn to make one.
 	ThrottledReason = "Throttled"
 	// CloudStackUnreachableReason means that no answer came from CloudStack.
 	CloudStackUnreachableReason = "CloudStackUnreachable"

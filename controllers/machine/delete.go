@@ -88,6 +88,9 @@ func (r *Reconciler) destroy(ctx context.Context, s *scope, client cloud.Client)
 		s.wakeBy(s.memory.notBefore)
 		return nil
 	}
+	if !r.admit(s, client) {
+		return nil
+	}
 	if s.memory.destroyJob != "" {
 		return r.checkDestroyJob(ctx, s, client, seen)
 	}

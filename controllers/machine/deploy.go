@@ -39,7 +39,7 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) error {
 		return nil
 	}
 	p, err := r.firstPlan(ctx, s, domains)
-	if err != nil {
+	if err != nil || !r.admit(s, p.client) {
 		return err
 	}
 	if p.deployment.UserData, err = r.userData(ctx, s, p.domain.Name); err != nil {
@@ -163,12 +163,18 @@ func (r *Reconciler) deploy(ctx context.Context, s *scope, p *plan) error {
 		return r.own(ctx, s, id, job)
 	}
 	err = fmt.Errorf("deploying VM %s: %w", p.deployment.Name, err)
-	// A name that is newly taken is likely the first call's VM, arriving late.
-	if errors.Is(err, cloud.ErrOutcomeUnknown) || again && errors.Is(err, cloud.ErrConflict) && len(s.record.Namesakes) == 0 {
+	if errors.Is(err, cloud.ErrOutcomeUnknown) || again && s.earlierCallMayLand(err) {
 		s.memory.unclear = err
 		return err
 	}
 	return r.refused(ctx, s, p.explain(ctx, err))
+}
+
+// earlierCallMayLand reports whether the refusal of a repeated deploy call leaves the first one in doubt.
+func (s *scope) earlierCallMayLand(refusal error) bool {
+	// A name that is newly taken is likely the first call's VM, arriving late.
+	return errors.Is(refusal, cloud.ErrConflict) && len(s.record.Namesakes) == 0 ||
+		errors.Is(refusal, cloud.ErrUnreachable) || errors.Is(refusal, cloud.ErrThrottled)
 }
 
 // own stores the VM's ID. It takes no lock: this must land whatever else has changed.

@@ -21,6 +21,7 @@ import (
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/credentials"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/line"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
 )
@@ -47,7 +48,7 @@ func (w *world) startManager() *prometheus.Registry {
 	// No read at rest comes to the rescue of a missed wake-up.
 	r.PollInterval = time.Hour
 	registry := prometheus.NewRegistry()
-	w.Expect(r.SetupWithManager(mgr, resolver, registry, controller.Options{SkipNameValidation: new(true), MaxConcurrentReconciles: 6})).To(Succeed())
+	w.Expect(r.SetupWithManager(mgr, resolver, registry, controller.Options{SkipNameValidation: new(true), MaxConcurrentReconciles: line.Places + 2})).To(Succeed())
 
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()

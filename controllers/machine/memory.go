@@ -31,6 +31,8 @@ type memory struct {
 	failingSince time.Time
 	// notBefore holds back a call that was refused. A requeue alone would not: our own writes wake us.
 	notBefore time.Time
+	// inLineSince is when it began to wait for its turn to call CloudStack.
+	inLineSince time.Time
 
 	// misses counts the lookups that did not find the VM of an unanswered deploy call.
 	misses int

@@ -18,6 +18,7 @@ import (
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/line"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/metrics"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/nodes"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/pause"
@@ -72,6 +73,7 @@ type Reconciler struct {
 	roster   roster.Roster
 	memories memories
 	ledgers  *ledger.Store
+	lines    *line.Lines
 	metrics  *metrics.Machines
 	poller   *poller.Poller
 	lister   *nodes.Lister
@@ -80,8 +82,8 @@ type Reconciler struct {
 // What a scale-up waits for goes ahead of other work, and a Node list first of all, since it is fresh for seconds only.
 const (
 	deployPriority   = 1
-	instancePriority = 1
-	nodesPriority    = 2
+	instancePriority = 2
+	nodesPriority    = 3
 )
 
 // start sets the background readers going. They call wake with each machine that has news.
@@ -90,12 +92,16 @@ func (r *Reconciler) start(ctx context.Context, wake func(machine types.Namespac
 		return func(machine types.NamespacedName) { wake(machine, priority) }
 	}
 	r.ledgers = ledger.NewStore(r.Client, r.APIReader)
+	r.lines = line.New(at(instancePriority))
 	r.poller = poller.New(ctx, poller.Options{Interval: r.PollInterval, GoneAfter: r.GoneAfter, Clock: r.Clock}, at(instancePriority))
 	r.lister = nodes.NewLister(ctx, r.Nodes, r.Clock, at(nodesPriority))
 }
 
 // Reconcile moves one CloudStackMachine a step on.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	var s *scope
+	defer func() { r.leaveLine(req.NamespacedName, s) }()
+
 	csm := &infrav1.CloudStackMachine{}
 	err := r.Client.Get(ctx, req.NamespacedName, csm)
 	if client.IgnoreNotFound(err) != nil {
@@ -112,8 +118,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		// The cache lacks our last write, whose event is on its way.
 		return ctrl.Result{}, nil
 	}
-	s, err := r.load(ctx, csm, memory)
-	if err != nil {
+	if s, err = r.load(ctx, csm, memory); err != nil {
 		return ctrl.Result{}, err
 	}
 	if pause.Report(s.cluster, csm) {
@@ -130,7 +135,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil || s.wakeAt.IsZero() {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: max(time.Millisecond, s.wakeAt.Sub(r.Clock.Now()))}, nil
+	// A timer would otherwise pass this reconcile's priority on to every event until it fires.
+	return ctrl.Result{RequeueAfter: max(time.Millisecond, s.wakeAt.Sub(r.Clock.Now())), Priority: new(0)}, nil
 }
 
 // moved reports whether clusterctl is deleting a machine that it has copied elsewhere. Its VM lives

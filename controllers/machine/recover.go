@@ -20,7 +20,7 @@ const missesToConfirm = 2
 // the VM absent only once the call has had its grace period to take effect.
 func (r *Reconciler) recoverInstance(ctx context.Context, s *scope) (absent bool, err error) {
 	client, err := r.connectOwner(ctx, s)
-	if err != nil {
+	if err != nil || !r.admit(s, client) {
 		return false, err
 	}
 	vms, err := client.InstancesByName(ctx, s.record.Name)

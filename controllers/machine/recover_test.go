@@ -118,6 +118,21 @@ func TestADeployCallThatNeverArrivedIsRepeatedAfterTheGracePeriod(t *testing.T) 
 	c.Expect(c.sim.History()).To(HaveLen(1))
 }
 
+func TestAThrottledRepeatDoesNotDisownTheFirstDeployCall(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	c.inject(deployCall, 1, simulator.LoseReply())
+	// The VM stays out of sight, as if the first call had not taken effect yet.
+	hidden := c.inject("listVirtualMachines", 0, simulator.EmptyList())
+	m := c.newMachine("worker")
+	m.unready(infrav1.DeployUnconfirmedReason)
+	throttled := c.inject(deployCall, 0, simulator.Throttle())
+	c.until("the call has been repeated", func() bool { return throttled.Hits() > 0 })
+	hidden.Clear()
+	throttled.Clear()
+	c.Expect(c.sim.History()).To(ConsistOf(HaveField("ID", m.running().get().Spec.InstanceID)))
+}
+
 func TestSomeoneElsesVMOfTheSameNameIsUntouched(t *testing.T) {
 	t.Parallel()
 	c := runningCluster(t, domainA)

@@ -29,6 +29,8 @@ type scope struct {
 	recordErr   error
 	memory      *memory
 	paused      bool
+	// inLine means that the machine waits for its turn to call CloudStack.
+	inLine bool
 	// joinCached means that the machine had joined when this reconcile read it.
 	joinCached bool
 
