@@ -136,15 +136,16 @@ func (c *cluster) WaitHit(fault *guest.Injection) *clusterv1.Machine {
 	return get(c.scenario, fault.Hits()[0].VM.DisplayName, &clusterv1.Machine{})
 }
 
-// WaitDeadline waits until a Machine has a join deadline, and returns it.
+// WaitDeadline waits until a Machine's VM has run and has a join deadline, and returns it. Before
+// that the status shows a later one, for the VM's start.
 func (c *cluster) WaitDeadline(machine *clusterv1.Machine) time.Time {
 	GinkgoHelper()
-	var deadline *metav1.Time
-	Eventually(func() *metav1.Time {
-		deadline = c.InfraMachine(machine).Status.JoinDeadline
-		return deadline
-	}).ShouldNot(BeNil(), "Machine %s has no join deadline", machine.Name)
-	return deadline.Time
+	var status infrav1.CloudStackMachineStatus
+	Eventually(func() bool {
+		status = c.InfraMachine(machine).Status
+		return status.Ready && status.JoinDeadline != nil
+	}).Should(BeTrue(), "Machine %s has no running VM with a join deadline", machine.Name)
+	return status.JoinDeadline.Time
 }
 
 // SetJoinTimeout annotates one Machine, which leaves its replacement the default timeout.
