@@ -67,7 +67,7 @@ func (o *options) flagSet() *pflag.FlagSet {
 	fs.StringVar(&o.leaderElectNamespace, "leader-elect-namespace", "", "The lease's namespace; the manager's own if empty.")
 	fs.DurationVar(&o.syncPeriod, "sync-period", 10*time.Minute, "Time after which every object is reconciled again.")
 	fs.IntVar(&o.clusterConcurrency, "cloudstackcluster-concurrency", 10, "CloudStackClusters reconciled at once.")
-	fs.IntVar(&o.machineConcurrency, "cloudstackmachine-concurrency", 32, "CloudStackMachines reconciled at once.")
+	fs.IntVar(&o.machineConcurrency, "cloudstackmachine-concurrency", 100, "CloudStackMachines reconciled at once.")
 
 	fs.StringVar(&o.healthAddress, "health-probe-bind-address", ":9440", "Address of /healthz and /readyz.")
 	fs.StringVar(&o.profilerAddress, "profiler-addr", "", "Address of an unauthenticated pprof server; none if empty.")

@@ -31,7 +31,7 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&o.clusters, "clusters", 1, "Clusters that the machines are spread over.")
 	flags.IntVar(&o.stuck, "stuck", 100, "Further workers that never join, and fall due in the same second.")
 	driver := flags.String("driver", "", "real, for Cluster API's controllers, or light. If empty, real up to 1,000 machines and 10 clusters.")
-	flags.Float64Var(&o.rate, "rate", 20, "Machines that the light driver creates in a second.")
+	flags.Float64Var(&o.rate, "rate", 10, "Machines that the light driver creates in a second. The default is one that two cores sustain.")
 	flags.DurationVar(&o.rest, "rest", time.Minute, "How long to measure at rest.")
 	flags.DurationVar(&o.limit, "limit", time.Hour, "When to give up, and print what has been measured.")
 	flags.StringVar(&o.manager, "manager", "", "The manager's executable; a plain build of the checkout if empty.")
