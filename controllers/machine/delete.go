@@ -21,6 +21,9 @@ const (
 	// longestLeave bounds the wait for a load balancer whose router may be dead. Expunging the VM
 	// removes it from the rules anyway.
 	longestLeave = 2 * time.Minute
+	// expungeAttempts, over about a minute, are made at a VM that is destroyed already. Until it is
+	// expunged it holds its disk and address, and blocks its network's deletion.
+	expungeAttempts = 8
 )
 
 // reconcileDelete releases what the machine has, and then its finalizers.
@@ -144,14 +147,19 @@ func (s *scope) awaitJob() {
 }
 
 func (s *scope) destroyFailed(err error, seen poller.Sighting) error {
+	if seen.Vanished() {
+		s.memory.failedExpunges++
+	}
+	forbidden, notFound := errors.Is(err, cloud.ErrForbidden), errors.Is(err, cloud.ErrNotFound)
 	shownDestroyed := seen.Vanished() && seen.State != ""
-	if shownDestroyed || !seen.GoneAt.IsZero() && !errors.Is(err, cloud.ErrForbidden) || seen.Vanished() && errors.Is(err, cloud.ErrNotFound) {
+	switch final := forbidden || notFound || errors.Is(err, cloud.ErrInvalid); {
+	case !final && s.memory.failedExpunges < expungeAttempts:
+	case shownDestroyed || !seen.GoneAt.IsZero() && !forbidden || seen.Vanished() && notFound:
 		s.memory.destroyed = true
 		return nil
-	}
-	// The account's settings may allow what its role does not; and a failed expunge leaves a
-	// Destroyed VM that a user cannot see. Destroying without expunging settles both.
-	if errors.Is(err, cloud.ErrForbidden) || seen.Vanished() && !errors.Is(err, cloud.ErrOutcomeUnknown) {
+	case forbidden || seen.Vanished() && !errors.Is(err, cloud.ErrOutcomeUnknown):
+		// The account's settings may allow what its role does not; and a failed expunge leaves a
+		// Destroyed VM that a user cannot see. Destroying without expunging settles both.
 		s.memory.noExpunge = true
 	}
 	s.memory.notBefore = s.memory.backOff(s.now)

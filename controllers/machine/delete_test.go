@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"net/http"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -41,6 +42,42 @@ func TestOnlyTheMachinesOwnDiskIsDeleted(t *testing.T) {
 			c.Expect(c.dataDisks()).To(ConsistOf("pvc-1"))
 		})
 	}
+}
+
+func TestAPassingFailureLeavesNoDestroyedVM(t *testing.T) {
+	t.Parallel()
+	for name, effect := range map[string]simulator.Effect{
+		"throttled":  simulator.Throttle(),
+		"no answer":  simulator.Outage(),
+		"proxy page": simulator.ProxyPage(http.StatusBadGateway),
+		"530":        simulator.Fail(530, "Internal error"),
+		"failed job": simulator.FailJob(530, "Job failed due to exception"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := runningCluster(t, domainA)
+			m := c.newMachine("worker").running()
+			c.Expect(c.sim.DestroyVM(m.vm().ID)).To(Succeed())
+			m.shows("Destroyed")
+			failed := c.inject(destroyCall, 3, effect)
+			m.remove()
+			c.Expect(failed.Hits()).To(Equal(3))
+			c.Expect(c.sim.VMs()).To(BeEmpty())
+		})
+	}
+}
+
+func TestADestroyedVMThatCannotBeExpungedIsLeftInTheEnd(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	m := c.newMachine("worker").running()
+	c.Expect(c.sim.DestroyVM(m.vm().ID)).To(Succeed())
+	m.shows("Destroyed")
+	failed := c.inject(destroyCall, 0, simulator.FailJob(530, "Failed to expunge"))
+	m.startDeletion()
+	c.until("the last attempt", func() bool { c.skip(longestRetry); return failed.Hits() >= expungeAttempts })
+	m.gone()
+	c.Expect(c.sim.Count(destroyCall)).To(Equal(expungeAttempts))
 }
 
 func TestAUserWhoCannotExpunge(t *testing.T) {

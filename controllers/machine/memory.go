@@ -53,8 +53,10 @@ type memory struct {
 	diskless   int
 	destroyJob cloud.JobID
 	jobChecks  int
-	noExpunge  bool
-	destroyed  bool
+	// failedExpunges counts the destroy calls that failed while no live VM was listed.
+	failedExpunges int
+	noExpunge      bool
+	destroyed      bool
 }
 
 func (m *memory) isAheadOf(csm *infrav1.CloudStackMachine) bool {

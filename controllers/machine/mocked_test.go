@@ -150,11 +150,13 @@ func TestWhatADestroyJobProves(t *testing.T) {
 	t.Parallel()
 	running := poller.Sighting{ReadAt: epoch, State: cloud.StateRunning}
 	absent, gone := poller.Sighting{ReadAt: epoch}, poller.Sighting{ReadAt: epoch, GoneAt: epoch}
+	destroyed := poller.Sighting{ReadAt: epoch, State: cloud.StateDestroyed}
 	failed := func(err error) cloud.Job { return cloud.Job{Done: true, Err: err} }
 	for name, test := range map[string]struct {
 		job       cloud.Job
 		err       error
 		seen      poller.Sighting
+		earlier   int
 		destroyed bool
 	}{
 		"it succeeded":                      {job: cloud.Job{Done: true}, seen: running, destroyed: true},
@@ -164,13 +166,16 @@ func TestWhatADestroyJobProves(t *testing.T) {
 		"no such VM, and none is listed":    {job: failed(cloud.ErrNotFound), seen: absent, destroyed: true},
 		"no such VM, but one is listed":     {job: failed(cloud.ErrNotFound), seen: running},
 		"it failed, after one empty list":   {job: failed(cloud.ErrServer), seen: absent},
-		"it failed, after a long absence":   {job: failed(cloud.ErrServer), seen: gone, destroyed: true},
-		"it failed, the VM is Destroyed":    {job: failed(cloud.ErrServer), seen: poller.Sighting{ReadAt: epoch, State: cloud.StateDestroyed}, destroyed: true},
+		"it failed, after a long absence":   {job: failed(cloud.ErrServer), seen: gone},
+		"it failed, the VM is Destroyed":    {job: failed(cloud.ErrServer), seen: destroyed},
+		"all failed, after one empty list":  {job: failed(cloud.ErrServer), earlier: expungeAttempts - 1, seen: absent},
+		"all failed, after a long absence":  {job: failed(cloud.ErrServer), earlier: expungeAttempts - 1, seen: gone, destroyed: true},
+		"all failed, the VM is Destroyed":   {job: failed(cloud.ErrServer), earlier: expungeAttempts - 1, seen: destroyed, destroyed: true},
 		"the unlisted VM is someone else's": {job: failed(cloud.ErrForbidden), seen: gone},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMocked(t, "vm")
-			m.s.memory.destroyJob = "job"
+			m.s.memory.destroyJob, m.s.memory.failedExpunges = "job", test.earlier
 			m.cloud.EXPECT().Job(anyOf, cloud.JobID("job")).Return(test.job, test.err)
 			err := m.r.checkDestroyJob(m.ctx, m.s, m.cloud, test.seen)
 			m.Expect(m.s.memory.destroyed).To(Equal(test.destroyed))
