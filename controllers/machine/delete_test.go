@@ -44,6 +44,43 @@ func TestOnlyTheMachinesOwnDiskIsDeleted(t *testing.T) {
 	}
 }
 
+func TestADiskThatWasNeverRecorded(t *testing.T) {
+	t.Parallel()
+	destroy := func(m *subject) { m.Expect(m.sim.DestroyVM(m.vm().ID)).To(Succeed()) }
+	for name, test := range map[string]struct {
+		befall func(*subject)
+		event  string
+	}{
+		"goes with a VM that was destroyed by hand": {befall: destroy},
+		"is kept if its VM was expunged by hand": {event: "already gone", befall: func(m *subject) {
+			m.Expect(m.sim.Delete(simulator.KindVM, m.vm().ID)).To(Succeed())
+		}},
+		"is kept if it has a namesake": {event: "no data disk attached", befall: func(m *subject) {
+			m.sim.AddVolume(simulator.Volume{Name: m.dataDisks()[0], Owner: admin, Offering: simulator.FixedDisk})
+			destroy(m)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := runningCluster(t, domainA)
+			blind := c.inject("listVolumes", 0, simulator.Fail(531, "not today"))
+			m := c.newMachine("worker", withDisk).running()
+			test.befall(m)
+			disks := c.dataDisks()
+			m.startDeletion()
+			blind.Clear()
+			m.gone()
+			if test.event == "" {
+				c.Expect(c.dataDisks()).To(BeEmpty())
+				c.Expect(c.events()).To(BeEmpty())
+				return
+			}
+			c.Expect(c.dataDisks()).To(And(Not(BeEmpty()), Equal(disks)))
+			c.Expect(c.events()).To(ConsistOf(ContainSubstring(test.event)))
+		})
+	}
+}
+
 func TestAPassingFailureLeavesNoDestroyedVM(t *testing.T) {
 	t.Parallel()
 	for name, effect := range map[string]simulator.Effect{

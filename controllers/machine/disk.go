@@ -13,24 +13,30 @@ import (
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
 )
 
-// ownDisk finds the data disk that was created with the VM. CloudStack names both of a new VM's
+// ownDiskName is empty if there is no root disk to tell it from. CloudStack names both of a new VM's
 // disks after the VM's row number, which no volume attached later has.
-func ownDisk(volumes []cloud.Volume, offeringID string) string {
-	root := slices.IndexFunc(volumes, func(v cloud.Volume) bool { return v.Root })
-	if root < 0 || offeringID == "" {
-		return ""
+func ownDiskName(volumes []cloud.Volume) string {
+	for _, v := range volumes {
+		if number, ok := strings.CutPrefix(v.Name, "ROOT-"); ok && v.Root {
+			return "DATA-" + number
+		}
 	}
-	number, ok := strings.CutPrefix(volumes[root].Name, "ROOT-")
+	return ""
+}
+
+// ownDisk finds the data disk that was created with the VM.
+func ownDisk(volumes []cloud.Volume, offeringID string) string {
+	name := ownDiskName(volumes)
 	volumes = slices.DeleteFunc(slices.Clone(volumes), func(v cloud.Volume) bool {
-		return v.Root || v.Name != "DATA-"+number || v.DiskOfferingID != offeringID
+		return v.Root || v.Name != name || v.DiskOfferingID != offeringID
 	})
-	if !ok || len(volumes) != 1 {
+	if name == "" || offeringID == "" || len(volumes) != 1 {
 		return ""
 	}
 	return volumes[0].ID
 }
 
-// seekDataDisk records the data disk early: a VM that someone destroys by hand leaves it detached,
+// seekDataDisk records the data disk early: a VM that someone expunges by hand leaves it detached,
 // with nothing to tell whose it was. Deletion looks again if this fails.
 func (s *scope) seekDataDisk(ctx context.Context, client cloud.Client) {
 	if s.record.DiskOfferingID == "" || s.record.DataDiskID != "" || s.record.RunningAt.IsZero() || s.memory.diskSought {
@@ -63,12 +69,12 @@ func (r *Reconciler) disksToDestroy(ctx context.Context, s *scope, client cloud.
 		return slices.ContainsFunc(volumes, func(v cloud.Volume) bool { return v.ID == s.record.DataDiskID })
 	}
 	if !s.record.Destroying {
-		switch {
-		case s.record.DataDiskID == "":
+		if s.record.DataDiskID == "" {
 			if err := r.identifyDisk(ctx, s, client, volumes); err != nil {
 				return nil, err
 			}
-		case len(volumes) > 0 && !attached():
+		}
+		if s.record.DataDiskID != "" && len(volumes) > 0 && !attached() {
 			if err := r.spareDetachedDisk(ctx, s, client, vmAlive); err != nil {
 				return nil, err
 			}
@@ -112,13 +118,28 @@ func (r *Reconciler) identifyDisk(ctx context.Context, s *scope, client cloud.Cl
 	if s.record.DataDiskID = ownDisk(volumes, s.record.DiskOfferingID); s.record.DataDiskID != "" {
 		return nil
 	}
+	// The VM may have been destroyed by hand before its disk was recorded. One that was taken over
+	// is older, and someone may have detached the disk long ago in order to keep it.
+	if name := ownDiskName(volumes); name != "" && !s.record.TakenOver {
+		named, err := client.VolumesByName(ctx, name)
+		if err != nil {
+			return fmt.Errorf("looking for data disk %s: %w", name, err)
+		}
+		detached := slices.DeleteFunc(named, func(v cloud.Volume) bool { return v.InstanceID != "" })
+		if s.record.DataDiskID = ownDisk(slices.Concat(volumes, detached), s.record.DiskOfferingID); s.record.DataDiskID != "" {
+			return nil
+		}
+	}
 	for _, v := range volumes {
 		if !v.Root {
 			r.keptDisk(s, fmt.Sprintf("Data disk %s (%s) is kept, because it cannot be shown to be the machine's own", v.Name, v.ID))
 		}
 	}
-	if len(volumes) == 0 && s.provisioned() {
+	switch {
+	case len(volumes) == 0 && s.csm.Status.InstanceState != string(cloud.StateError):
 		r.keptDisk(s, "The VM was already gone, so its data disk cannot be identified and is kept")
+	case len(volumes) == 1 && volumes[0].Root:
+		r.keptDisk(s, "The VM has no data disk attached; if it was detached, it is kept")
 	}
 	return nil
 }

@@ -200,6 +200,23 @@ func TestADataDiskThatSomeoneTookIsKept(t *testing.T) {
 	m.Expect(m.r.deleteDataDisk(m.ctx, m.after(time.Second), m.cloud)).To(Succeed())
 }
 
+func TestAnUnrecordedDiskThatWasDetachedIsKept(t *testing.T) {
+	t.Parallel()
+	root, disk := cloud.Volume{ID: "root", Name: "ROOT-7", Root: true}, cloud.Volume{ID: "disk", Name: "DATA-7", DiskOfferingID: "offering"}
+	for _, takenOver := range []bool{false, true} {
+		m := newMocked(t, "vm")
+		m.s.csm.Spec.DiskOffering.Name, m.s.record.DiskOfferingID, m.s.record.TakenOver = "offering", "offering", takenOver
+		m.cloud.EXPECT().Volumes(anyOf, "vm").Return([]cloud.Volume{root}, nil)
+		if !takenOver {
+			m.cloud.EXPECT().VolumesByName(anyOf, disk.Name).Return([]cloud.Volume{disk}, nil)
+			m.cloud.EXPECT().InstancesByID(anyOf, []string{"vm"}).Return([]cloud.Instance{recordedVM("vm")}, nil)
+		}
+		m.Expect(m.r.disksToDestroy(m.ctx, m.s, m.cloud, !takenOver)).To(BeEmpty())
+		m.Expect(m.events).To(Receive(ContainSubstring("detached")))
+		m.Expect(m.s.record.DataDiskID).To(BeEmpty())
+	}
+}
+
 func TestAFailedVMWaitsOnlyBrieflyForItsJobToSayWhy(t *testing.T) {
 	t.Parallel()
 	m := newMocked(t, "vm")

@@ -210,6 +210,7 @@ func (c *contract) dataDisks() {
 		return "", c.client.DeleteVolume(ctx, id)
 	})
 	c.Expect(c.client.Volume(c.ctx, spared.ID)).To(HaveField("InstanceID", BeEmpty()))
+	c.Expect(c.client.VolumesByName(c.ctx, spared.Name)).To(ConsistOf(HaveField("ID", spared.ID)))
 	c.Expect(c.client.DeleteVolume(c.ctx, spared.ID)).To(Succeed())
 	c.Expect(errOf(c.client.Volume(c.ctx, spared.ID))).To(MatchError(cloud.ErrNotFound))
 }

@@ -20,6 +20,8 @@ type Volume struct {
 type Volumes interface {
 	// Volumes lists the disks attached to a VM.
 	Volumes(ctx context.Context, instanceID string) ([]Volume, error)
+	// VolumesByName lists the disks of exactly that name, attached or not.
+	VolumesByName(ctx context.Context, name string) ([]Volume, error)
 	// Volume gives ErrNotFound for a volume that is absent or destroyed.
 	Volume(ctx context.Context, id string) (Volume, error)
 	DeleteVolume(ctx context.Context, id string) error
@@ -55,6 +57,14 @@ func (c *client) Volumes(ctx context.Context, instanceID string) ([]Volume, erro
 	rows, err := list[volumeRow](ctx, c.session, c.volumeRequest("", instanceID).about("virtualmachineid"), "volume")
 	rows = keep(rows, func(r volumeRow) bool { return r.live() && strings.EqualFold(r.InstanceID, instanceID) })
 	return convert(rows, volumeRow.value), err
+}
+
+func (c *client) VolumesByName(ctx context.Context, name string) ([]Volume, error) {
+	p := sdk.Volume.NewListVolumesParams()
+	p.SetProjectid(c.identity.ProjectID)
+	p.SetName(name)
+	rows, err := list[volumeRow](ctx, c.session, encode(sdk.Volume.ListVolumes, p).requiring("name"), "volume")
+	return convert(keep(rows, func(r volumeRow) bool { return r.live() && r.Name == name }), volumeRow.value), err
 }
 
 func (c *client) Volume(ctx context.Context, id string) (Volume, error) {

@@ -963,6 +963,21 @@ func (mr *MockClientMockRecorder) Volumes(arg0, arg1 interface{}) *gomock.Call {
 	return mr.mock.ctrl.RecordCallWithMethodType(mr.mock, "Volumes", reflect.TypeOf((*MockClient)(nil).Volumes), arg0, arg1)
 }
 
+// VolumesByName mocks base method.
+func (m *MockClient) VolumesByName(arg0 context.Context, arg1 string) ([]cloud.Volume, error) {
+	m.ctrl.T.Helper()
+	ret := m.ctrl.Call(m, "VolumesByName", arg0, arg1)
+	ret0, _ := ret[0].([]cloud.Volume)
+	ret1, _ := ret[1].(error)
+	return ret0, ret1
+}
+
+// VolumesByName indicates an expected call of VolumesByName.
+func (mr *MockClientMockRecorder) VolumesByName(arg0, arg1 interface{}) *gomock.Call {
+	mr.mock.ctrl.T.Helper()
+	return mr.mock.ctrl.RecordCallWithMethodType(mr.mock, "VolumesByName", reflect.TypeOf((*MockClient)(nil).VolumesByName), arg0, arg1)
+}
+
 // Zone mocks base method.
 func (m *MockClient) Zone(arg0 context.Context, arg1 cloud.Ref) (cloud.Zone, error) {
 	m.ctrl.T.Helper()
