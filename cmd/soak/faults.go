@@ -76,7 +76,7 @@ func (p play) resize(ctx context.Context, change func(*cluster)) (int, error) {
 func anyCall(simulator.Call) bool       { return true }
 func mutation(call simulator.Call) bool { return call.Mutates }
 
-// someCalls gives one of the effects to a share of the selected calls.
+// someCalls gives one of the effects to a share of the selected calls. It lasts until it has struck, since writes are rare.
 func someCalls(selected func(simulator.Call) bool, effects ...simulator.Effect) func(context.Context, play) (int, error) {
 	return func(ctx context.Context, p play) (int, error) {
 		effect, percent := effects[p.intN(len(effects))], 20+p.intN(61)
@@ -86,6 +86,9 @@ func someCalls(selected func(simulator.Call) bool, effects ...simulator.Effect) 
 		})
 		defer injection.Clear()
 		pause(ctx, p.length)
+		for ctx.Err() == nil && injection.Hits() == 0 {
+			pause(ctx, 100*time.Millisecond)
+		}
 		return injection.Hits(), nil
 	}
 }
