@@ -9,6 +9,7 @@ import (
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -17,8 +18,9 @@ const (
 	nudgePeriod     = 3 * time.Second
 )
 
-// nudge cuts two of Cluster API's fixed 30-second waits by touching the object that waits:
-// a control plane machine's for the init lock, and a deleted control plane's for the workers to go.
+// nudge cuts three of Cluster API's waits by touching the object that waits: a control plane machine's
+// for the init lock, a deleted control plane's for the workers to go, and a control plane's to remove a
+// stray etcd member. That member is spared for 20 seconds after a Node registers, and no timer follows.
 // A nudge only brings a reconcile forward, and none goes to the provider's objects or to a Machine.
 func (p *Plane) nudge(ctx context.Context) {
 	// A nudge that fails leaves Cluster API's own timer to do the job.
@@ -41,7 +43,7 @@ func waiting(ctx context.Context, c client.Client) []client.Object {
 		}
 	}
 	for _, controlPlane := range controlPlanes.Items {
-		if !controlPlane.DeletionTimestamp.IsZero() {
+		if !controlPlane.DeletionTimestamp.IsZero() || conditions.IsFalse(&controlPlane, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition) {
 			objects = append(objects, &controlPlane)
 		}
 	}
