@@ -160,7 +160,9 @@ func (r *Reconciler) deploy(ctx context.Context, s *scope, p *plan) error {
 	id, job, err := p.client.Deploy(ctx, p.deployment)
 	if err == nil {
 		ctrl.LoggerFrom(ctx).Info("Deployed a VM", "instanceID", id, "failureDomain", p.domain.Name)
-		return r.own(ctx, s, id, job)
+		r.own(s, id, job)
+		// No lock: the intent was stored under one just now, and this must land whatever else has changed.
+		return r.patch(ctx, s)
 	}
 	err = fmt.Errorf("deploying VM %s: %w", p.deployment.Name, err)
 	if errors.Is(err, cloud.ErrOutcomeUnknown) || again && s.earlierCallMayLand(err) {
@@ -177,15 +179,14 @@ func (s *scope) earlierCallMayLand(refusal error) bool {
 		errors.Is(refusal, cloud.ErrUnreachable) || errors.Is(refusal, cloud.ErrThrottled)
 }
 
-// own stores the VM's ID. It takes no lock: this must land whatever else has changed.
-func (r *Reconciler) own(ctx context.Context, s *scope, id string, job cloud.JobID) error {
+// own records the VM as the machine's.
+func (r *Reconciler) own(s *scope, id string, job cloud.JobID) {
 	s.setInstanceID(id)
 	s.record.DeployedAt, s.record.JobID = r.now(), string(job)
 	s.record.Namesakes, s.record.RefusedAt = nil, time.Time{}
 	s.record.FailedCanaries = s.ledger.Pools[s.member().Pool].Timeouts
 	s.memory.failures = 0
 	s.reportInstance()
-	return r.patch(ctx, s)
 }
 
 // refused takes back the intent after a call that certainly created nothing.

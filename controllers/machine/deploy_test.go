@@ -54,9 +54,8 @@ func TestAMachineLivesAndLeavesNothing(t *testing.T) {
 func TestAMachineWaitsQuietlyForWhatIsAboveIt(t *testing.T) {
 	t.Parallel()
 	c := newWorld(t).draftCluster("demo", domainA)
-	m := c.draftMachine("worker", func(s *subject) {
+	m := c.draftMachine("worker", withoutBootstrapData, func(s *subject) {
 		s.csm.OwnerReferences, s.csm.Labels, s.machine.Labels = nil, nil, nil
-		s.machine.Spec.Bootstrap = clusterv1.Bootstrap{ConfigRef: clusterv1.ContractVersionedObjectReference{APIGroup: "bootstrap.cluster.x-k8s.io", Kind: "KubeadmConfig", Name: "worker"}}
 	})
 	waits := func(reason, message string) {
 		t.Helper()

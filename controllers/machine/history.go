@@ -53,14 +53,10 @@ func (r *Reconciler) learnFromJoin(ctx context.Context, s *scope, o remediation.
 	})
 }
 
-// recordReplacement notes, once, that a machine is being deleted at our request.
-func (r *Reconciler) recordReplacement(ctx context.Context, s *scope) error {
-	verdict := conditions.Get(s.csm, infrav1.NodeJoinedCondition)
-	if verdict == nil {
-		return nil
-	}
+// closeVerdict marks a machine as being deleted, and records a replacement if that was our request.
+func (r *Reconciler) closeVerdict(ctx context.Context, s *scope, verdict metav1.Condition) error {
 	if reason, _ := s.missingOwner(); reason == "" && s.replacing() && s.record != nil {
-		if err := r.writeHistory(ctx, s, *verdict); client.IgnoreNotFound(err) != nil {
+		if err := r.writeHistory(ctx, s, verdict); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		r.metrics.Replaced(s.member(), verdict.Reason)
@@ -69,8 +65,7 @@ func (r *Reconciler) recordReplacement(ctx context.Context, s *scope) error {
 	s.csm.Status.JoinDeadline = nil
 	conditions.Delete(s.csm, infrav1.ReplacementAcceptedCondition)
 	s.set(infrav1.NodeJoinedCondition, s.joined(), infrav1.DeletingReason, verdict.Message)
-	// Saved now, since a later step that fails would have this counted twice.
-	return r.save(ctx, s)
+	return nil
 }
 
 func (r *Reconciler) writeHistory(ctx context.Context, s *scope, verdict metav1.Condition) error {

@@ -266,11 +266,12 @@ func TestAFreshReadOfTheMachineOverridesTheVerdict(t *testing.T) {
 	}
 }
 
-func TestAReconcileCanGoOnAfterSavingTheStatus(t *testing.T) {
+func TestSavingTheStatusDoesNotLetAStaleReadPassTheLock(t *testing.T) {
 	t.Parallel()
 	m := newMocked(t, "vm")
+	m.Expect(m.r.Client.Update(m.ctx, m.stored())).To(Succeed())
 	m.s.report(infrav1.DeletingReason, "")
 	m.Expect(m.r.save(m.ctx, m.s)).To(Succeed())
 	m.s.record.Destroying = true
-	m.Expect(m.r.persist(m.ctx, m.s)).To(Succeed())
+	m.Expect(m.r.persist(m.ctx, m.s)).To(Satisfy(apierrors.IsConflict))
 }

@@ -134,6 +134,12 @@ func withAffinity(affinity infrav1.Affinity) option {
 
 func withDisk(s *subject) { s.csm.Spec.DiskOffering.Name = simulator.FixedDisk }
 
+func withoutBootstrapData(s *subject) {
+	s.machine.Spec.Bootstrap = clusterv1.Bootstrap{
+		ConfigRef: clusterv1.ContractVersionedObjectReference{APIGroup: "bootstrap.cluster.x-k8s.io", Kind: "KubeadmConfig", Name: s.machine.Name},
+	}
+}
+
 func pinnedTo(domain string) option {
 	return func(s *subject) { s.machine.Spec.FailureDomain = domain }
 }

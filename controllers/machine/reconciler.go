@@ -150,10 +150,9 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) error {
 	if s.recordErr != nil {
 		return r.reconcileDamaged(ctx, s)
 	}
-	if s.deleting() {
-		if err := r.recordReplacement(ctx, s); err != nil {
-			return err
-		}
+	if verdict := conditions.Get(s.csm, infrav1.NodeJoinedCondition); s.deleting() && verdict != nil && verdict.Reason != infrav1.DeletingReason {
+		// This is saved alone, since a later step that fails would have it counted twice. The write wakes the machine.
+		return r.closeVerdict(ctx, s, *verdict)
 	}
 	if !s.csm.DeletionTimestamp.IsZero() {
 		r.retryOn(ctx, s, r.reconcileDelete(ctx, s))

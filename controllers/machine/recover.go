@@ -33,12 +33,16 @@ func (r *Reconciler) recoverInstance(ctx context.Context, s *scope) (absent bool
 	}
 	if len(vms) == 1 {
 		ctrl.LoggerFrom(ctx).Info("Found the VM of an unanswered deploy call", "instanceID", vms[0].ID)
-		return false, r.own(ctx, s, vms[0].ID, vms[0].JobID)
+		r.own(s, vms[0].ID, vms[0].JobID)
+		return false, r.persist(ctx, s)
 	}
 
 	graceEnds := s.record.IntentAt.Add(r.DeployGrace)
 	if !s.now.Before(graceEnds) {
 		s.memory.misses++
+	}
+	if s.memory.misses == missesToConfirm {
+		ctrl.LoggerFrom(ctx).Info("No VM came of an unanswered deploy call", "calledAt", s.record.IntentAt)
 	}
 	if s.memory.misses >= missesToConfirm {
 		return true, nil

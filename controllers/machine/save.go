@@ -37,7 +37,8 @@ func (r *Reconciler) patch(ctx context.Context, s *scope, options ...client.Merg
 	return nil
 }
 
-// save writes whatever has changed, the status last.
+// save writes whatever has changed, the status last. It must end a reconcile: the status patch takes no
+// lock, so its reply may be of a newer object than the record was read from.
 func (r *Reconciler) save(ctx context.Context, s *scope) error {
 	if !s.paused {
 		if err := r.persist(ctx, s); err != nil {
@@ -51,6 +52,6 @@ func (r *Reconciler) save(ctx context.Context, s *scope) error {
 	if err := r.Client.Status().Patch(ctx, s.csm, client.MergeFrom(s.stored)); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("updating the CloudStackMachine's status: %w", err)
 	}
-	s.stored, s.memory.written = s.csm.DeepCopy(), s.csm.ResourceVersion
+	s.memory.written = s.csm.ResourceVersion
 	return nil
 }
