@@ -49,6 +49,9 @@ func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) error {
 			return err
 		}
 	}
+	if err := r.awaitSuccessor(ctx, s); err != nil {
+		return err
+	}
 	s.dropFinalizers()
 	return nil
 }

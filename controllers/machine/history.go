@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
@@ -68,6 +69,19 @@ func (r *Reconciler) closeVerdict(ctx context.Context, s *scope, verdict metav1.
 	return nil
 }
 
+// awaitSuccessor starts the pool's wait for a canary afresh, since an owner creates none until this machine is gone.
+func (r *Reconciler) awaitSuccessor(ctx context.Context, s *scope) error {
+	if !controllerutil.ContainsFinalizer(s.csm, infrav1.MachineFinalizer) {
+		// Someone else's finalizer keeps it. Each write would wake it for another.
+		return nil
+	}
+	pool := s.member().Pool
+	return client.IgnoreNotFound(r.editLedger(ctx, s, func(l *ledger.Ledger) error {
+		l.SetStreak(pool, l.Pools[pool].AfterDeletion(s.csm.Name, s.now))
+		return nil
+	}))
+}
+
 func (r *Reconciler) writeHistory(ctx context.Context, s *scope, verdict metav1.Condition) error {
 	o, err := r.observation(ctx, s)
 	if err != nil {
@@ -76,7 +90,7 @@ func (r *Reconciler) writeHistory(ctx context.Context, s *scope, verdict metav1.
 	if err := r.addPool(ctx, s, &o); err != nil {
 		return err
 	}
-	status, pool := &s.csm.Status, s.member().Pool
+	status := &s.csm.Status
 	entry := infrav1.Replacement{
 		Machine:       s.machine.Name,
 		Time:          metav1.NewTime(s.now),
@@ -92,7 +106,6 @@ func (r *Reconciler) writeHistory(ctx context.Context, s *scope, verdict metav1.
 	}
 	return r.editLedger(ctx, s, func(l *ledger.Ledger) error {
 		l.Record(entry)
-		l.SetStreak(pool, l.Pools[pool].AfterDeletion(s.csm.Name, s.now))
 		if verdict.Reason != infrav1.InstanceGoneReason && s.blamesDomain(o) {
 			return r.strike(s)(l)
 		}

@@ -218,6 +218,42 @@ func TestADryRunActsOnNothing(t *testing.T) {
 	c.Expect(c.ledger()).To(BeZero())
 }
 
+func TestASlowDeletionDoesNotCostTheCanaryItsTurn(t *testing.T) {
+	t.Parallel()
+	c := runningCluster(t, domainA)
+	first := c.newMachine("first").running()
+	c.skip(time.Minute)
+	waiting := c.newMachine("waiting").running()
+	c.skip(joinTimeout - time.Minute)
+	first.verdict(infrav1.JoinTimeoutReason)
+	c.skip(time.Minute)
+	waiting.verdict(infrav1.WaitingForCanaryReason)
+
+	slow := c.inject(destroyCall, 1, simulator.HoldJob())
+	first.startDeletion()
+	c.until("the VM is being destroyed", func() bool { return slow.Hits() > 0 })
+	c.skip(2 * joinTimeout)
+	slow.Clear()
+	first.gone()
+	waiting.holds(infrav1.WaitingForCanaryReason)
+
+	canary := c.newMachine("canary").running()
+	c.Expect(canary.deadline()).To(BeTemporally("~", canary.record().RunningAt.Add(joinTimeout), time.Second))
+}
+
+func TestAReplacedMachineThatAnotherFinalizerKeepsComesToRest(t *testing.T) {
+	t.Parallel()
+	m := overdue(t)
+	const theirs = "example.com/backup"
+	m.edit(m.csm, func() { m.csm.Finalizers = append(m.csm.Finalizers, theirs) })
+	m.startDeletion()
+	m.until("only their finalizer is left", func() bool { return slices.Equal(m.get().Finalizers, []string{theirs}) })
+	m.round()
+	writes := m.writes.Load()
+	m.rounds(3)
+	m.Expect(m.writes.Load()).To(Equal(writes))
+}
+
 func TestOneCanaryGoesAtATimeAndItsJoinReleasesTheRest(t *testing.T) {
 	t.Parallel()
 	c := runningCluster(t, domainA)

@@ -10,7 +10,10 @@ import (
 const (
 	firstErrorWait  = 30 * time.Second
 	longestPatience = 2 * time.Minute
-	anyDomain       = ""
+	// shortestSuccession is the least time that an owner gets to create a successor, and then to have it
+	// deployed. Cluster API is no quicker for a short join timeout.
+	shortestSuccession = time.Minute
+	anyDomain          = ""
 )
 
 // Pool is one MachineSet, or the control plane.
@@ -52,8 +55,8 @@ func (s Streak) Equal(t Streak) bool {
 	return s.Slot == t.Slot && s.At.Equal(t.At) && s.Timeouts == t.Timeouts && s.Errors == t.Errors
 }
 
-// AfterDeletion returns the streak once a machine is being deleted. The wait for the canary
-// starts then, however long the owner took.
+// AfterDeletion returns the streak once a machine has been deleted. The wait for the canary
+// starts then, however long the owner and CloudStack took.
 func (s Streak) AfterDeletion(machine string, at time.Time) Streak {
 	if s.Slot == machine {
 		s.At = latest(s.At, at)
@@ -128,7 +131,7 @@ func (o Observation) canary(fault string, now time.Time) Verdict {
 	}
 	why := "Canaries keep ending in error, so it waits before the next try."
 	if !o.bornAfter(s.At) {
-		allowed := doubled(o.Timeout.Duration, s.Timeouts)
+		allowed := max(shortestSuccession, doubled(o.Timeout.Duration, s.Timeouts))
 		if slices.ContainsFunc(o.Pool.Siblings, func(m Sibling) bool { return m.canaryAfter(s.At, now.Add(-allowed)) }) {
 			return yield(time.Time{}, oneAtATime)
 		}

@@ -120,3 +120,20 @@ func TestCanaryWithNoVMIsNotAwaitedForEver(t *testing.T) {
 	g.Expect(successorSince(4).Reason).To(Equal(infrav1.WaitingForCanaryReason))
 	g.Expect(successorSince(6).Action).To(Equal(Replace))
 }
+
+func TestAShortTimeoutDoesNotHurryTheOwner(t *testing.T) {
+	g := NewWithT(t)
+	goneFor := func(d time.Duration, siblings ...Sibling) Verdict {
+		return Decide(with(func(o *Observation) {
+			o.Timeout.Duration = 10 * time.Second
+			o.Clock = Clock{DeployedAt: ago(30), RunningAt: ago(29)}
+			o.Pool = Pool{Streak: Streak{Slot: "replaced", At: now.Add(-d)}, Siblings: siblings}
+		}), now)
+	}
+	successorSince := func(d time.Duration) Sibling { return Sibling{Name: "successor", CreatedAt: now.Add(-d)} }
+
+	g.Expect(goneFor(59 * time.Second).Reason).To(Equal(infrav1.WaitingForCanaryReason))
+	g.Expect(goneFor(time.Minute).Action).To(Equal(Replace))
+	g.Expect(goneFor(90*time.Second, successorSince(59*time.Second)).Reason).To(Equal(infrav1.WaitingForCanaryReason))
+	g.Expect(goneFor(90*time.Second, successorSince(time.Minute)).Action).To(Equal(Replace))
+}

@@ -205,11 +205,15 @@ func (w *world) own() {
 		return
 	}
 	size := len(w.machines)
-	w.machines = slices.DeleteFunc(w.machines, func(m *vm) bool { return !m.DeletedAt.IsZero() })
+	w.machines = slices.DeleteFunc(w.machines, func(m *vm) bool {
+		if !m.DeletedAt.IsZero() {
+			w.streak = w.streak.AfterDeletion(m.Name, w.now)
+		}
+		return !m.DeletedAt.IsZero()
+	})
 	for _, m := range w.machines {
 		if !m.requestedAt.IsZero() && !m.refused {
 			m.DeletedAt = w.now
-			w.streak = w.streak.AfterDeletion(m.Name, w.now)
 			w.replacedAt = append(w.replacedAt, w.now)
 		}
 	}
