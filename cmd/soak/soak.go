@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -68,6 +69,11 @@ func (s *soak) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.cloud.Close()
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, os.WriteFile(filepath.Join(s.dir, "cloud", "calls.log"), callLog(s.cloud.Calls()), 0o600))
+		}
+	}()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 

@@ -21,6 +21,7 @@ import (
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/guest"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
 )
 
 // request is one call for a Machine's replacement.
@@ -118,6 +119,17 @@ func (w *witness) record() record {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return record{maps.Clone(w.seen.requests), maps.Clone(w.seen.joined), maps.Clone(w.seen.destroyed), w.seen.messages.Clone()}
+}
+
+// callLog gives a line for each call. Code 0 is a dropped connection.
+func callLog(calls []simulator.Call) (text []byte) {
+	for _, call := range calls {
+		params := maps.Clone(call.Params)
+		delete(params, "userdata")
+		text = fmt.Appendf(text, "%s %s code=%d accepted=%t created=%q error=%q %v\n",
+			call.Time.Format("15:04:05.000"), call.Command, call.Code, call.Accepted, call.CreatedID, call.Error, params)
+	}
+	return text
 }
 
 // objects is what the API server holds now.
