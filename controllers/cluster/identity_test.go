@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -9,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
 )
 
@@ -115,10 +117,17 @@ func TestAtRest(t *testing.T) {
 	for name, test := range map[string]struct {
 		spec               infrav1.CloudStackClusterSpec
 		minCalls, maxCalls int
-	}{"shared, and in the catalog": {sharedSpec(), 0, 0}, "isolated": {isolatedSpec(), 1, 6}, "VPC": {vpcSpec(), 1, 8}} {
+		catalogTTL         time.Duration
+	}{
+		// The catalog goes by the real clock. A shared network is checked so seldom that it has expired by then.
+		"shared":   {sharedSpec(), 1, 2, time.Nanosecond},
+		"isolated": {isolatedSpec(), 1, 6, time.Hour},
+		"VPC":      {vpcSpec(), 1, 8, time.Hour},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
+			w.reconciler.Credentials.Connector = cloud.NewConnector(cloud.Options{CatalogTTL: test.catalogTTL})
 			c := w.newCluster("demo", test.spec)
 			c.converge()
 			c.addNode("first", "a", true)
