@@ -31,6 +31,8 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager, secrets SecretWatcher, r
 	if err := registry.Register(r.metrics); err != nil {
 		return fmt.Errorf("registering machine metrics: %w", err)
 	}
+	// The latencies in docs/performance.md rest on it, whatever the manager's default.
+	options.UsePriorityQueue = new(true)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&infrav1.CloudStackMachine{}, builder.WithPredicates(predicate.NewPredicateFuncs(r.watches))).
 		WithOptions(options).

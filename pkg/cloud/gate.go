@@ -65,10 +65,10 @@ func (g *gate) pass(ctx context.Context, attempt func() *Error) *Error {
 // await waits for another caller's requests, until they count as slow. It does not wait for an endpoint in trouble.
 func (g *gate) await(ctx context.Context, begun time.Time, done <-chan struct{}) *Error {
 	g.mu.Lock()
-	strikes, trouble := g.strikes, g.trouble
+	trouble := g.refusal()
 	g.mu.Unlock()
-	if strikes >= maxStrikes {
-		return errorf(trouble.Kind, "%s", trouble.message)
+	if trouble != nil {
+		return trouble
 	}
 	select {
 	case <-done:
@@ -83,14 +83,19 @@ func (g *gate) await(ctx context.Context, begun time.Time, done <-chan struct{})
 func (g *gate) admit() (probe bool, err *Error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.strikes < maxStrikes {
-		return false, nil
-	}
-	if g.probing || time.Now().Before(g.coolTill) {
-		return false, errorf(g.trouble.Kind, "%s", g.trouble.message)
+	if trouble := g.refusal(); trouble == nil || g.probing || time.Now().Before(g.coolTill) {
+		return false, trouble
 	}
 	g.probing = true
 	return true, nil
+}
+
+// refusal is nil unless the endpoint is in trouble. The caller holds the lock.
+func (g *gate) refusal() *Error {
+	if g.strikes < maxStrikes {
+		return nil
+	}
+	return errorf(g.trouble.Kind, "%s", g.trouble.message)
 }
 
 func (g *gate) endProbe() {
