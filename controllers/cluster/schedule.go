@@ -56,7 +56,7 @@ func (s *schedule) run(ctx context.Context, clock clock.PassiveClock, inputs str
 	default:
 		// The work queue's backoff would restart whenever a retry got as far as starting a job.
 		s.backoff = min(max(2*s.backoff, minBackoff), maxBackoff)
-		rest = s.backoff
+		rest = wait.Jitter(s.backoff, 0.25)
 		ctrl.LoggerFrom(ctx).Info("The cluster cannot reach its desired state", "reason", provision.Reason(err), "cause", err.Error(), "retryAfter", rest.String())
 	}
 	s.dueAt = clock.Now().Add(rest)

@@ -33,6 +33,8 @@ type account struct {
 	// revoked are the keys that no longer work.
 	revoked map[*keys]bool
 	err     error
+	// delay holds up the next read.
+	delay time.Duration
 	// unlisted is left out of full listings, as when pages shift.
 	unlisted   string
 	refuseTags bool
@@ -48,6 +50,9 @@ type keys struct {
 func (k *keys) Identity() cloud.Identity { return cloud.Identity{AccountID: k.account.id} }
 
 func (k *keys) read(call string, wanted func(id string) bool) (vms []cloud.Instance, err error) {
+	var delay time.Duration
+	k.account.change(func(a *account) { delay, a.delay = a.delay, 0 })
+	time.Sleep(delay)
 	k.account.change(func(a *account) {
 		a.calls = append(a.calls, call)
 		if err = a.err; a.revoked[k] {

@@ -28,6 +28,8 @@ type group struct {
 	readAt   time.Time
 	sweptAt  time.Time
 	failures int
+	// backoff is the pause after the last failed read.
+	backoff time.Duration
 	// listed is the size of the last full listing.
 	listed int
 }
@@ -56,7 +58,7 @@ func (g *group) signal() {
 // next says when to read again.
 func (g *group) next(interval time.Duration) time.Time {
 	if g.failures > 0 {
-		return g.readAt.Add(min(interval, quickInterval<<min(g.failures-1, 10)))
+		return g.readAt.Add(g.backoff)
 	}
 	soon := g.sweptAt.Add(interval)
 	if g.asked {

@@ -145,6 +145,19 @@ func TestAnOutageKeepsWhatWasSeenAndRestartsTheAbsence(t *testing.T) {
 	})
 }
 
+func TestASlowReadDoesNotBackdateAnAbsence(t *testing.T) {
+	run(t, func(r *rig) {
+		r.atRest("a")
+		r.change(func(a *account) { a.delay = goneAfter })
+		pass(goneAfter - time.Second)
+		r.set("a", "")
+		pass(goneAfter - time.Second)
+		r.Expect(r.watch("a")).To(And(HaveField("State", BeEmpty()), HaveField("GoneAt", BeZero())))
+		pass(3 * interval)
+		r.Expect(r.watch("a").GoneAt).NotTo(BeZero())
+	})
+}
+
 func TestNewKeysAreTriedAtOnce(t *testing.T) {
 	run(t, func(r *rig) {
 		r.atRest("a")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
@@ -118,6 +119,7 @@ func (p *Poller) finish(ctx context.Context, g *group, r round, vms map[string]c
 		woken = append(woken, e.Subject)
 	}
 	if err != nil {
+		g.backoff = wait.Jitter(min(p.Interval, quickInterval<<min(g.failures, 10)), 0.2)
 		if g.failures++; g.failures == 1 {
 			ctrl.LoggerFrom(ctx).Error(err, "Cannot read VMs", "endpoint", r.client.Identity().Endpoint)
 		}
@@ -139,8 +141,9 @@ func (p *Poller) finish(ctx context.Context, g *group, r round, vms map[string]c
 	if r.list || r.sweep {
 		g.sweptAt = r.begun
 	}
+	ended := p.Clock.Now()
 	for i, e := range r.entries {
-		if e.see(vms[r.ids[i]], r.begun, p.GoneAfter) {
+		if e.see(vms[r.ids[i]], r.begun, ended, p.GoneAfter) {
 			woken = append(woken, e.Subject)
 		}
 	}

@@ -51,7 +51,7 @@ type entry struct {
 func (e *entry) hurried(now time.Time) bool { return e.InFlight && now.Before(e.hurryUntil) }
 
 // see records a successful read, and reports whether it brought news. An absent VM is the zero value.
-func (e *entry) see(vm cloud.Instance, begun time.Time, goneAfter time.Duration) bool {
+func (e *entry) see(vm cloud.Instance, begun, ended time.Time, goneAfter time.Duration) bool {
 	was := e.sighting
 	now := Sighting{ReadAt: begun, State: vm.State}
 	if len(vm.NICs) > 0 {
@@ -64,7 +64,8 @@ func (e *entry) see(vm cloud.Instance, begun time.Time, goneAfter time.Duration)
 	}
 	if now.Vanished() {
 		if e.vanishedReads++; e.vanishedReads == 1 {
-			e.vanishedAt = begun
+			// The VM may have lived until just before a slow read's reply.
+			e.vanishedAt = ended
 		}
 		now.GoneAt = was.GoneAt
 		if now.GoneAt.IsZero() && e.vanishedReads >= readsToConfirm && begun.Sub(e.vanishedAt) >= goneAfter {

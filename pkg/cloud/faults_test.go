@@ -141,6 +141,7 @@ func TestAProxysRetryAfterIsObeyed(t *testing.T) {
 	})
 	g := NewWithT(t)
 	g.Expect(errOf(client.Instances(t.Context()))).To(failWith(cloud.ErrThrottled, "429"))
+	g.Expect(errOf(client.Destroy(t.Context(), "vm", nil, false))).To(And(failWith(cloud.ErrThrottled, "429"), Not(MatchError(cloud.ErrOutcomeUnknown))))
 	g.Expect(calls.Load()).To(BeEquivalentTo(1))
 }
 

@@ -18,7 +18,8 @@ type gate struct {
 	url   string
 	slots chan struct{}
 	// patience is how long a request may wait for a slot, and how long it may take before it counts as slow.
-	patience time.Duration
+	patience  time.Duration
+	throttles throttles
 
 	mu      sync.Mutex
 	strikes int

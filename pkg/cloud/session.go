@@ -12,7 +12,7 @@ import (
 const (
 	maxAttempts  = 3
 	firstBackoff = 100 * time.Millisecond
-	// maxRetryAfter is the longest that a worker waits out a throttle; past it, the caller requeues.
+	// maxRetryAfter is the longest that a worker waits out a throttle. During a longer one, calls fail unsent.
 	maxRetryAfter = 2 * time.Second
 )
 
@@ -37,6 +37,9 @@ func (s *session) call(ctx context.Context, req request) (payload, error) {
 		return nil, err
 	}
 	for attempt := 1; ; attempt++ {
+		if refusal := gate.throttles.refusal(s.credentials.APIKey); refusal != nil {
+			return nil, s.conclude(req, refusal)
+		}
 		var content payload
 		failure := gate.pass(ctx, func() (failure *Error) {
 			content, failure = s.attempt(ctx, send, req)
@@ -44,6 +47,10 @@ func (s *session) call(ctx context.Context, req request) (payload, error) {
 		})
 		if failure == nil {
 			return content, nil
+		}
+		if failure.retryAfter > maxRetryAfter {
+			gate.throttles.impose(s.credentials.APIKey, failure)
+			return nil, s.conclude(req, failure)
 		}
 		repeatable := failure.transient && (!req.mutates() || failure.Is(ErrThrottled))
 		if !repeatable || attempt == maxAttempts || !backOff(ctx, attempt, failure.retryAfter) {
@@ -94,9 +101,6 @@ func (s *session) conclude(req request, err *Error) *Error {
 
 // backOff waits before the next attempt, and reports whether to make it.
 func backOff(ctx context.Context, attempt int, retryAfter time.Duration) bool {
-	if retryAfter > maxRetryAfter {
-		return false
-	}
 	step := firstBackoff << (attempt - 1)
 	select {
 	case <-time.After(max(retryAfter, step/2) + rand.N(step)):
