@@ -1,6 +1,8 @@
 package cluster_test
 
 import (
+	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -8,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/pkg/cloud"
@@ -175,6 +178,23 @@ func TestAnnotationsWrittenDuringAReconcileSurvive(t *testing.T) {
 		}
 	})
 	w.Expect(c.converge().Annotations).To(HaveKey(infrav1.InitializedAnnotation))
+}
+
+func TestAClusterDeletedBeforeItHasTheFinalizerCreatesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	c := w.newCluster("demo", isolatedSpec(), func(infra *infrav1.CloudStackCluster) { infra.Finalizers = []string{"example.com/backup"} })
+	deleteOnce := sync.OnceFunc(func() { w.delete(c.stub()) })
+	w.reconciler.APIReader = interceptor.NewClient(kube, interceptor.Funcs{
+		Get: func(ctx context.Context, reader client.WithWatch, key client.ObjectKey, into client.Object, opts ...client.GetOption) error {
+			defer deleteOnce()
+			return reader.Get(ctx, key, into, opts...)
+		},
+	})
+	_, err := w.reconciler.Reconcile(t.Context(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(c.stub())})
+	w.Expect(err).To(MatchError(ContainSubstring("just been deleted")))
+	c.step()
+	w.Expect(w.mutations()).To(BeEmpty())
 }
 
 func TestDomainsOnTwoEndpoints(t *testing.T) {

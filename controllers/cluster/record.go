@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -136,6 +137,10 @@ func (r *Reconciler) editMetadata(ctx context.Context, cluster *infrav1.CloudSta
 		}
 		fresh = false
 		edited := live.DeepCopy()
+		if deleting(live) && !deleting(cluster) {
+			// It can no longer get a finalizer, so this reconcile must create nothing.
+			return errors.New("the CloudStackCluster has just been deleted")
+		}
 		edit(edited)
 		if equality.Semantic.DeepEqual(live.ObjectMeta, edited.ObjectMeta) {
 			return nil
