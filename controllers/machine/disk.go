@@ -39,7 +39,7 @@ func ownDisk(volumes []cloud.Volume, offeringID string) string {
 // seekDataDisk records the data disk early: a VM that someone expunges by hand leaves it detached,
 // with nothing to tell whose it was. Deletion looks again if this fails.
 func (s *scope) seekDataDisk(ctx context.Context, client cloud.Client) {
-	if s.record.DiskOfferingID == "" || s.record.DataDiskID != "" || s.record.RunningAt.IsZero() || s.memory.diskSought {
+	if s.record.DiskOfferingID == "" || s.record.DataDiskID != "" || s.record.RunningAt.IsZero() || s.memory.noOwnDisk {
 		return
 	}
 	volumes, err := client.Volumes(ctx, s.instanceID())
@@ -47,7 +47,9 @@ func (s *scope) seekDataDisk(ctx context.Context, client cloud.Client) {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot list the VM's volumes")
 		return
 	}
-	s.memory.diskSought, s.record.DataDiskID = true, ownDisk(volumes, s.record.DiskOfferingID)
+	// A disk that was found is looked for again if the record then fails to be stored.
+	s.record.DataDiskID = ownDisk(volumes, s.record.DiskOfferingID)
+	s.memory.noOwnDisk = s.record.DataDiskID == ""
 }
 
 // disksToDestroy settles which data disk goes with the VM, and returns it if it is still attached.

@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
@@ -71,15 +70,17 @@ func (r *Reconciler) closeVerdict(ctx context.Context, s *scope, verdict metav1.
 
 // awaitSuccessor starts the pool's wait for a canary afresh, since an owner creates none until this machine is gone.
 func (r *Reconciler) awaitSuccessor(ctx context.Context, s *scope) error {
-	if !controllerutil.ContainsFinalizer(s.csm, infrav1.MachineFinalizer) {
-		// Someone else's finalizer keeps it. Each write would wake it for another.
+	if s.memory.successorAwaited {
+		// The machine may linger, and each write to the ledger would wake it for another.
 		return nil
 	}
 	pool := s.member().Pool
-	return client.IgnoreNotFound(r.editLedger(ctx, s, func(l *ledger.Ledger) error {
+	err := client.IgnoreNotFound(r.editLedger(ctx, s, func(l *ledger.Ledger) error {
 		l.SetStreak(pool, l.Pools[pool].AfterDeletion(s.csm.Name, s.now))
 		return nil
 	}))
+	s.memory.successorAwaited = err == nil
+	return err
 }
 
 func (r *Reconciler) writeHistory(ctx context.Context, s *scope, verdict metav1.Condition) error {

@@ -44,8 +44,8 @@ type memory struct {
 	awaited []string
 	// groupJob deletes the managed affinity group.
 	groupJob cloud.JobID
-	// diskSought means that the data disk was looked for once the VM ran.
-	diskSought bool
+	// noOwnDisk means that the data disk was looked for in vain once the VM ran.
+	noOwnDisk bool
 
 	// leavingSince is when the VM was first to be taken out of the load balancer.
 	leavingSince time.Time
@@ -57,6 +57,8 @@ type memory struct {
 	failedExpunges int
 	noExpunge      bool
 	destroyed      bool
+	// successorAwaited means that the pool's wait for a successor has been started.
+	successorAwaited bool
 }
 
 func (m *memory) isAheadOf(csm *infrav1.CloudStackMachine) bool {

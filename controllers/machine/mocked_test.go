@@ -105,6 +105,30 @@ func TestAnUnansweredDeployIsGivenUpOnlyAfterTwoEmptyListingsPastItsGrace(t *tes
 	}
 }
 
+func TestMissesOfAnEarlierCallDoNotCutALaterOnesGrace(t *testing.T) {
+	t.Parallel()
+	m := newMocked(t, "")
+	m.cloud.EXPECT().InstancesByName(anyOf, "worker").Times(3)
+	m.Expect(m.r.recoverInstance(m.ctx, m.after(time.Hour))).To(BeFalse())
+	m.Expect(m.r.recoverInstance(m.ctx, m.after(time.Second))).To(BeTrue())
+
+	m.after(time.Second).record.IntentAt = m.clock.Now().Add(-time.Second)
+	m.Expect(m.r.recoverInstance(m.ctx, m.s)).To(BeFalse())
+}
+
+func TestADataDiskIsFoundAgainIfItsIDWasNotStored(t *testing.T) {
+	t.Parallel()
+	m := newMocked(t, "vm")
+	m.cloud.EXPECT().Volumes(anyOf, "vm").Times(2).
+		Return([]cloud.Volume{{ID: "root", Name: "ROOT-7", Root: true}, {ID: "disk", Name: "DATA-7", DiskOfferingID: "offering"}}, nil)
+	for range 2 {
+		s := m.after(time.Second)
+		s.record.DiskOfferingID, s.record.RunningAt = "offering", epoch
+		s.seekDataDisk(m.ctx, m.cloud)
+		m.Expect(s.record.DataDiskID).To(Equal("disk"))
+	}
+}
+
 func TestTwoVMsThatCouldBeOursAreBothLeftAlone(t *testing.T) {
 	t.Parallel()
 	m := newMocked(t, "")

@@ -38,8 +38,9 @@ func (r *Reconciler) recoverInstance(ctx context.Context, s *scope) (absent bool
 	}
 
 	graceEnds := s.record.IntentAt.Add(r.DeployGrace)
-	if !s.now.Before(graceEnds) {
-		s.memory.misses++
+	if s.memory.misses++; s.now.Before(graceEnds) {
+		// This also forgets misses that a stale read counted against an earlier intent.
+		s.memory.misses = 0
 	}
 	if s.memory.misses == missesToConfirm {
 		ctrl.LoggerFrom(ctx).Info("No VM came of an unanswered deploy call", "calledAt", s.record.IntentAt)
