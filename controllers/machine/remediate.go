@@ -52,7 +52,7 @@ func (r *Reconciler) remediate(ctx context.Context, s *scope) error {
 	if v.Action == remediation.Keep {
 		r.latch(s)
 	}
-	// Nothing is acted on unless what was read of the machine is current.
+	// What the verdict rests on is stored before it is acted on.
 	if err := r.persist(ctx, s); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (r *Reconciler) announce(ctx context.Context, s *scope, o remediation.Obser
 	s.wakeBy(v.Until)
 	if !v.DueAt.IsZero() {
 		// Machines that wake together share a Node list.
-		interval := max(time.Second, min(recheckInterval, o.Timeout.Patience()))
+		interval := max(time.Second, min(recheckInterval, o.Timeout.Duration))
 		s.wakeBy(s.now.Truncate(interval).Add(interval))
 	}
 	s.csm.Status.JoinDeadline = nil

@@ -121,7 +121,7 @@ func (s *scope) reportOwner(o remediation.Observation, v remediation.Verdict) {
 	case clusterv1.MachineSetMachineRemediationMachineDeletingReason:
 		conditions.Delete(s.csm, infrav1.ReplacementAcceptedCondition)
 	case infrav1.ReplacementRequestedReason, clusterv1.MachineOwnerRemediatedWaitingForRemediationReason:
-		silentAt := o.Machine.RequestedAt.Add(o.Timeout.Patience())
+		silentAt := o.Machine.RequestedAt.Add(remediation.OwnerPatience)
 		if s.wakeBy(silentAt); !s.now.Before(silentAt) {
 			s.set(infrav1.ReplacementAcceptedCondition, false, infrav1.OwnerSilentReason, name+" has not answered; it may be paused, or its controller down")
 		}

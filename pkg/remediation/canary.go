@@ -7,13 +7,13 @@ import (
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 )
 
+// OwnerPatience is how long a Machine's owner may take to act on a request, and the least that it gets
+// to provide a successor. Cluster API is no quicker for a short join timeout.
+const OwnerPatience = 2 * time.Minute
+
 const (
-	firstErrorWait  = 30 * time.Second
-	longestPatience = 2 * time.Minute
-	// shortestSuccession is the least time that an owner gets to create a successor, and then to have it
-	// deployed. Cluster API is no quicker for a short join timeout.
-	shortestSuccession = time.Minute
-	anyDomain          = ""
+	firstErrorWait = 30 * time.Second
+	anyDomain      = ""
 )
 
 // Pool is one MachineSet, or the control plane.
@@ -78,11 +78,6 @@ func (o Observation) StreakAfterJoin(at time.Time) Streak {
 	return Streak{At: at, Timeouts: s.Timeouts}
 }
 
-// Patience is how long an owner may take over a request before it counts as silent.
-func (t Timeout) Patience() time.Duration {
-	return min(t.Duration, longestPatience)
-}
-
 // canary lets one machine at a time be replaced while the fault may be the whole pool's.
 func (o Observation) canary(fault string, now time.Time) Verdict {
 	s := o.Pool.Streak
@@ -94,7 +89,7 @@ func (o Observation) canary(fault string, now time.Time) Verdict {
 		v.Until = until
 		return v
 	}
-	impatientAt := s.At.Add(o.Timeout.Patience())
+	impatientAt := s.At.Add(OwnerPatience)
 	holder, present := o.Pool.sibling(s.Slot)
 
 	switch {
@@ -131,7 +126,7 @@ func (o Observation) canary(fault string, now time.Time) Verdict {
 	}
 	why := "Canaries keep ending in error, so it waits before the next try."
 	if !o.bornAfter(s.At) {
-		allowed := max(shortestSuccession, doubled(o.Timeout.Duration, s.Timeouts))
+		allowed := max(OwnerPatience, doubled(o.Timeout.Duration, s.Timeouts))
 		if slices.ContainsFunc(o.Pool.Siblings, func(m Sibling) bool { return m.canaryAfter(s.At, now.Add(-allowed)) }) {
 			return yield(time.Time{}, oneAtATime)
 		}

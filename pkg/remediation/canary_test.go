@@ -123,7 +123,7 @@ func TestCanaryWithNoVMIsNotAwaitedForEver(t *testing.T) {
 
 func TestAShortTimeoutDoesNotHurryTheOwner(t *testing.T) {
 	g := NewWithT(t)
-	goneFor := func(d time.Duration, siblings ...Sibling) Verdict {
+	after := func(d time.Duration, siblings ...Sibling) Verdict {
 		return Decide(with(func(o *Observation) {
 			o.Timeout.Duration = 10 * time.Second
 			o.Clock = Clock{DeployedAt: ago(30), RunningAt: ago(29)}
@@ -131,9 +131,12 @@ func TestAShortTimeoutDoesNotHurryTheOwner(t *testing.T) {
 		}), now)
 	}
 	successorSince := func(d time.Duration) Sibling { return Sibling{Name: "successor", CreatedAt: now.Add(-d)} }
+	const nearly = OwnerPatience - time.Second
 
-	g.Expect(goneFor(59 * time.Second).Reason).To(Equal(infrav1.WaitingForCanaryReason))
-	g.Expect(goneFor(time.Minute).Action).To(Equal(Replace))
-	g.Expect(goneFor(90*time.Second, successorSince(59*time.Second)).Reason).To(Equal(infrav1.WaitingForCanaryReason))
-	g.Expect(goneFor(90*time.Second, successorSince(time.Minute)).Action).To(Equal(Replace))
+	g.Expect(after(nearly, Sibling{Name: "replaced"}).Reason).To(Equal(infrav1.WaitingForCanaryReason), "to act on the request")
+	g.Expect(after(OwnerPatience, Sibling{Name: "replaced"}).Action).To(Equal(Replace))
+	g.Expect(after(nearly).Reason).To(Equal(infrav1.WaitingForCanaryReason), "to create the successor")
+	g.Expect(after(OwnerPatience).Action).To(Equal(Replace))
+	g.Expect(after(3*time.Minute, successorSince(nearly)).Reason).To(Equal(infrav1.WaitingForCanaryReason), "to have it deployed")
+	g.Expect(after(3*time.Minute, successorSince(OwnerPatience)).Action).To(Equal(Replace))
 }
