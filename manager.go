@@ -75,6 +75,9 @@ func newManager(o *options) (ctrl.Manager, error) {
 		LeaderElectionID:              leaseName,
 		LeaderElectionNamespace:       cmp.Or(o.leaderElectNamespace, o.ownNamespace),
 		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 &o.leaseDuration,
+		RenewDeadline:                 &o.renewDeadline,
+		RetryPeriod:                   &o.retryPeriod,
 		WebhookServer: webhook.NewServer(webhook.Options{
 			Host:     o.webhookHost,
 			Port:     o.webhookPort,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"slices"
@@ -29,6 +30,9 @@ type options struct {
 
 	leaderElect          bool
 	leaderElectNamespace string
+	leaseDuration        time.Duration
+	renewDeadline        time.Duration
+	retryPeriod          time.Duration
 	syncPeriod           time.Duration
 	clusterConcurrency   int
 	machineConcurrency   int
@@ -65,6 +69,9 @@ func (o *options) flagSet() *pflag.FlagSet {
 	fs.StringSliceVar(&o.credentialNamespaces, "credential-namespaces", nil, "The only namespaces, beside a cluster's own, whose Secrets it may use. Any, if empty.")
 	fs.BoolVar(&o.leaderElect, "leader-elect", false, "Run only while holding the lease.")
 	fs.StringVar(&o.leaderElectNamespace, "leader-elect-namespace", "", "The lease's namespace; the manager's own if empty.")
+	fs.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long a standby waits for a silent leader.")
+	fs.DurationVar(&o.renewDeadline, "leader-elect-renew-deadline", 10*time.Second, "How long the leader may fail to renew the lease before it exits.")
+	fs.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "Time between attempts to take or renew the lease.")
 	fs.DurationVar(&o.syncPeriod, "sync-period", 10*time.Minute, "Time after which every object is reconciled again.")
 	fs.IntVar(&o.clusterConcurrency, "cloudstackcluster-concurrency", 10, "CloudStackClusters reconciled at once.")
 	fs.IntVar(&o.machineConcurrency, "cloudstackmachine-concurrency", 100, "CloudStackMachines reconciled at once.")
@@ -125,12 +132,16 @@ func (o *options) validate() error {
 		{"instance-gone-after", o.machine.GoneAfter > 0},
 		{"failure-domain-cooldown", o.machine.Cooldown > 0},
 		{"deploy-grace-period", o.machine.DeployGrace > 0},
+		{"leader-elect-retry-period", o.retryPeriod > 0},
 		{"cloudstackcluster-concurrency", o.clusterConcurrency > 0},
 		{"cloudstackmachine-concurrency", o.machineConcurrency > 0},
 	} {
 		if !f.positive {
 			return fmt.Errorf("--%s must be above zero", f.name)
 		}
+	}
+	if o.leaseDuration <= o.renewDeadline || o.renewDeadline <= o.retryPeriod {
+		return errors.New("--leader-elect-lease-duration must exceed --leader-elect-renew-deadline, and that --leader-elect-retry-period")
 	}
 	return nil
 }

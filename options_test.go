@@ -38,6 +38,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"malformed variable": {"soon", "-v=1", `CAPC_JOIN_TIMEOUT: "soon" is not a duration`},
 		"negative variable":  {"-1s", "-v=1", `CAPC_JOIN_TIMEOUT: "-1s" is negative`},
 		"no interval":        {"", "--instance-poll-interval=0", "--instance-poll-interval must be above zero"},
+		"a short lease":      {"", "--leader-elect-lease-duration=10s", "must exceed --leader-elect-renew-deadline"},
 		"a stray word":       {"", "true", `unexpected argument "true"`},
 	} {
 		t.Run(name, func(t *testing.T) {
