@@ -58,7 +58,11 @@ func (s *soak) say(format string, args ...any) {
 
 func (s *soak) run(ctx context.Context) (err error) {
 	s.say("starting the sandbox")
-	if s.plane, err = sandbox.Start(ctx, sandbox.Options{Dir: filepath.Join(s.dir, "plane"), Manager: managerOptions}); err != nil {
+	if s.plane, err = sandbox.Start(ctx, sandbox.Options{
+		Dir: filepath.Join(s.dir, "plane"), Manager: managerOptions,
+		// Cluster API then notices the longer of the storm's workload outages.
+		ClusterAPIArgs: map[string][]string{sandbox.CoreManager: {"--remote-connection-grace-period=25s"}},
+	}); err != nil {
 		return err
 	}
 	defer s.plane.Close()

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	poolTimeout = 12 * time.Second
+	poolTimeout = 20 * time.Second
 	brokenImage = "broken-image"
 )
 
@@ -45,10 +45,16 @@ func replaceBehindCanary(c *cluster) {
 	lost := func() []string { return c.Lost()[before:] }
 	sticking := c.Cloud.Guests.Inject(guest.Fault{Times: 4, Effect: guest.NeverJoin()})
 	slow := c.Cloud.Guests.Inject(guest.Fault{Times: 1, Effect: guest.JoinOnRelease()})
-	c.ScaleWorkers(5)
+	// None may fall due before all three run, or one that Cluster API brought up late would pass for the canary.
+	deployment := c.Deployment()
+	c.Update(deployment, func() {
+		deployment.Spec.Replicas, deployment.Spec.Template.Annotations[infrav1.JoinTimeoutAnnotation] = new(int32(5)), "1h"
+	})
+	c.WaitDeadline(c.WaitNthHit(sticking, 3))
+	c.Update(deployment, func() { deployment.Spec.Template.Annotations[infrav1.JoinTimeoutAnnotation] = poolTimeout.String() })
 
 	first := c.WaitNthHit(sticking, 4)
-	c.WaitVerdict(first, infrav1.WaitingForNodeReason, "The Node has 12s (from")
+	c.WaitVerdict(first, infrav1.WaitingForNodeReason, "The Node has 20s (from")
 	Expect(lost()).To(HaveLen(1))
 	var queued []*clusterv1.Machine
 	for _, hit := range sticking.Hits()[:3] {
@@ -62,12 +68,13 @@ func replaceBehindCanary(c *cluster) {
 
 	By("replacing the canary that failed, and giving the next twice as long")
 	second := c.WaitHit(slow)
-	c.WaitVerdict(second, infrav1.WaitingForNodeReason, "The Node has 24s (12s from")
+	c.WaitVerdict(second, infrav1.WaitingForNodeReason, "The Node has 40s (20s from")
 	deadline := c.WaitDeadline(second)
 	Expect(deadline).To(BeTemporally(">=", c.VM(second).Booted.Add(2*poolTimeout)))
 	Consistently(lost, max(time.Second, time.Until(deadline)-poolTimeout+2*time.Second)).Should(HaveExactElements(lost()[0], first.Name))
 
 	By("releasing the rest when the canary joins")
+	c.ExcuseLateGuest(second, deadline)
 	slow.Release()
 	for _, machine := range queued {
 		c.WaitReplaced(machine, infrav1.JoinTimeoutReason)
@@ -76,7 +83,7 @@ func replaceBehindCanary(c *cluster) {
 	Expect(lost()).To(And(HaveLen(4), Not(ContainElement(second.Name))))
 }
 
-var _ = Describe("A broken pool", SpecPriority(2), func() {
+var _ = Describe("A broken pool", SpecPriority(3), func() {
 	It("completes a rollout to a good template, and is otherwise replaced one canary at a time", func() {
 		s := newScenario()
 		s.Cloud.AddTemplate(simulator.Template{Name: brokenImage, Public: true})

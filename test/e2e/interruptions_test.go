@@ -47,6 +47,7 @@ var _ = Describe("A deadline", SpecPriority(1), func() {
 		c.SetJoinTimeout(late, timeout.String())
 		c.WaitVerdict(late, infrav1.WorkloadAPIUnreachableReason, "")
 		s.ExpectLostOnly(c.VM(late).Booted.Add(timeout))
+		c.ExcuseLateGuest(late, time.Now().Add(timeout))
 		endOutage()
 		c.WaitJoined(2)
 

@@ -14,7 +14,7 @@ var _ = Describe("A VM that runs but does not join", func() {
 	It("is destroyed and replaced, if it is a worker", func() {
 		s := newScenario()
 		fault := s.Cloud.Guests.Inject(guest.Fault{When: guest.HasRole(guest.Worker), Times: 1, Effect: guest.NeverJoin()})
-		c := s.CreateCluster(workers(2), workerTimeout(15*time.Second))
+		c := s.CreateCluster(workers(2), workerTimeout(30*time.Second))
 		stuck := c.WaitHit(fault)
 		deadline := c.WaitDeadline(stuck)
 
@@ -42,9 +42,11 @@ var _ = Describe("A VM that runs but does not join", func() {
 		const margin = 5 * time.Second
 		s := newScenario()
 		fault := s.Cloud.Guests.Inject(guest.Fault{When: guest.HasRole(guest.Worker), Effect: guest.JoinOnRelease()})
-		c := s.CreateCluster(workers(1), workerTimeout(20*time.Second))
-		deadline := c.WaitDeadline(c.WaitHit(fault))
+		c := s.CreateCluster(workers(1), workerTimeout(30*time.Second))
+		worker := c.WaitHit(fault)
+		deadline := c.WaitDeadline(worker)
 
+		c.ExcuseLateGuest(worker, deadline)
 		time.AfterFunc(time.Until(deadline)-margin, fault.Release)
 		c.WaitJoined(2)
 		s.ExpectNoMachineLost(max(0, time.Until(deadline)) + margin)

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"io"
 	"net/http"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -21,12 +22,14 @@ func fetch(url string) (string, error) {
 	return string(body), err
 }
 
-var _ = Describe("A standby manager", func() {
+var _ = Describe("A standby manager", SpecPriority(1), func() {
 	It("takes over when the leader is killed", func() {
 		const leading = `leader_election_master_status{name="capc-leader-election-controller"} 1`
-		plane := newPlane(sandbox.Options{})
+		// The lease outlasts a stall of the machine, so that only the kill ends the leader.
+		electing := []string{"--leader-elect", "--leader-elect-lease-duration=40s", "--leader-elect-renew-deadline=35s"}
+		plane := newPlane(sandbox.Options{Manager: sandbox.ManagerOptions{Args: electing}})
 		Eventually(fetch).WithArguments(plane.Manager.MetricsURL).Should(ContainSubstring(leading))
-		standby := must(plane.NewManager(sandbox.ManagerOptions{Args: managerArgs}))
+		standby := must(plane.NewManager(sandbox.ManagerOptions{Args: slices.Concat(managerArgs, electing)}))
 		Expect(standby.Start(ctx)).To(Succeed())
 		Expect(fetch(standby.PprofURL)).To(ContainSubstring("goroutine"))
 

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/controllers/ledger"
@@ -80,7 +81,7 @@ func ageStrikes(c *cluster, cooledAt time.Time) {
 func restartWith(manager *sandbox.Manager, args ...string) {
 	GinkgoHelper()
 	manager.Kill()
-	manager.Configure(sandbox.ManagerOptions{Args: slices.Concat(managerArgs, []string{"--leader-elect=false"}, args)})
+	manager.Configure(sandbox.ManagerOptions{Args: slices.Concat(managerArgs, args)})
 	Expect(manager.Start(ctx)).To(Succeed())
 }
 
@@ -126,7 +127,7 @@ var _ = Describe("The control plane", SpecPriority(2), func() {
 
 var _ = Describe("A manager that is restarted with other flags", SpecPriority(3), func() {
 	It("acts on nothing in a dry run, moves no deadline, and steers workers for the cooling time", func() {
-		plane := newPlane(sandbox.Options{Manager: sandbox.ManagerOptions{Args: []string{"--leader-elect=false", "--remediation-dry-run"}}})
+		plane := newPlane(sandbox.Options{Manager: sandbox.ManagerOptions{Args: []string{"--remediation-dry-run"}}})
 		s := newScenarioOn(plane.Access)
 		c := s.CreateCluster(threeZones())
 		c.WaitJoined(1)
@@ -139,16 +140,19 @@ var _ = Describe("A manager that is restarted with other flags", SpecPriority(3)
 		s.ExpectNoMachineLost(reactionTime)
 
 		By("killing the manager mid-wait, and starting it without the dry run")
-		c.SetJoinTimeout(first, (time.Since(c.VM(first).Booted) + 25*time.Second).Round(time.Second).String())
+		c.SetJoinTimeout(first, (time.Since(c.VM(first).Booted) + 35*time.Second).Round(time.Second).String())
 		c.WaitVerdict(first, infrav1.WaitingForNodeReason, "")
 		waiting := c.InfraMachine(first).Status
 		restartWith(plane.Manager)
-		for time.Until(waiting.JoinDeadline.Time) > reactionTime {
-			Consistently(c.InfraMachine, time.Second).WithArguments(first).Should(And(
-				HaveField("Status.JoinDeadline", waiting.JoinDeadline),
-				HaveField("Status.InstanceStateLastUpdated", waiting.InstanceStateLastUpdated),
-			))
-		}
+		// The time is looked at after the read: past the deadline, the machine may rightly be gone.
+		Consistently(func(g Gomega) {
+			csm := &infrav1.CloudStackMachine{}
+			err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: first.Spec.InfrastructureRef.Name}, csm)
+			if time.Now().Before(waiting.JoinDeadline.Time) {
+				g.Expect(err).NotTo(HaveOccurred())
+				g.Expect(csm.Status).To(And(HaveField("JoinDeadline", waiting.JoinDeadline), HaveField("InstanceStateLastUpdated", waiting.InstanceStateLastUpdated)))
+			}
+		}, max(0, time.Until(waiting.JoinDeadline.Time))).Should(Succeed())
 		Expect(c.WaitReplaced(first, infrav1.JoinTimeoutReason).Time.Time).To(BeTemporally(">=", waiting.JoinDeadline.Time))
 		Expect(c.Zones(c.WaitJoined(2)[1:])).To(ConsistOf(simulator.ZoneA))
 

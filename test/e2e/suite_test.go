@@ -19,6 +19,8 @@ import (
 // managerArgs shorten the manager's own waits. The join timeout keeps its default, so that a loaded
 // machine costs no healthy VM: a scenario shortens it for the machines that it breaks.
 var managerArgs = []string{
+	// One lease renewal missed on a starved machine would end a manager, and nothing would restart it.
+	"--leader-elect=false",
 	"--instance-poll-interval=2s",
 	"--instance-gone-after=6s",
 	"--deploy-grace-period=6s",
@@ -43,7 +45,7 @@ func TestE2E(t *testing.T) {
 		t.Skip("one at a time, the scenarios take too long: run make test-e2e, or give -ginkgo.focus")
 	}
 	RegisterFailHandler(Fail)
-	// Cluster API alone takes 30 seconds to connect to a new cluster, and a dozen scenarios share the processors.
+	// Cluster API alone takes 30 seconds to connect to a new cluster, and many scenarios share the processors.
 	SetDefaultEventuallyTimeout(3 * time.Minute)
 	SetDefaultEventuallyPollingInterval(500 * time.Millisecond)
 	SetDefaultConsistentlyPollingInterval(500 * time.Millisecond)
@@ -55,11 +57,7 @@ var _ = SynchronizedBeforeSuite(func(ctx SpecContext) []byte {
 	var err error
 	suite.Dir, err = os.MkdirTemp("", "cloudstack-e2e-")
 	Expect(err).NotTo(HaveOccurred())
-	sharedPlane, err = sandbox.Start(ctx, sandbox.Options{
-		Dir: filepath.Join(suite.Dir, "plane"),
-		// One lease renewal missed on a starved machine would end the manager, and every scenario with it.
-		Manager: sandbox.ManagerOptions{Args: append([]string{"--leader-elect=false"}, managerArgs...)},
-	})
+	sharedPlane, err = sandbox.Start(ctx, sandbox.Options{Dir: filepath.Join(suite.Dir, "plane"), Manager: sandbox.ManagerOptions{Args: managerArgs}})
 	Expect(err).NotTo(HaveOccurred())
 	suite.Manager = sharedPlane.Manager.ManagerInfo
 	return must(json.Marshal(suite))

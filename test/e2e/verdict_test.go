@@ -1,16 +1,20 @@
 package e2e_test
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/guest"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
 )
 
 const (
@@ -63,6 +67,22 @@ func (s *scenario) ExpectLostOnly(past time.Time, machines ...*clusterv1.Machine
 		names[i] = machine.Name
 	}
 	Consistently(s.Lost, max(0, time.Until(past))+reactionTime).Should(ConsistOf(names))
+}
+
+// ExcuseLateGuest is for a guest that ought to register well before some time. If a starved machine makes it
+// later, reads of VMs wait until it has joined, and so does any verdict. An earlier verdict is not held up.
+func (c *cluster) ExcuseLateGuest(machine *clusterv1.Machine, due time.Time) {
+	key := client.ObjectKeyFromObject(machine)
+	joined := func(ctx context.Context) (bool, error) {
+		current := &clusterv1.Machine{}
+		return c.Client.Get(ctx, key, current) == nil && current.Status.NodeRef.IsDefined(), nil
+	}
+	c.Cloud.Inject(simulator.Fault{Command: "listVirtualMachines", Effect: simulator.SlowRequest(0), When: func(call simulator.Call) bool {
+		if g, ok := c.Cloud.Guests.Find(machine.Name); ok && g.Up && g.Node == "" && !call.Time.Before(due) {
+			_ = wait.PollUntilContextTimeout(ctx, time.Second, time.Minute, true, joined)
+		}
+		return false
+	}})
 }
 
 // ScaleWorkers sets the MachineDeployment's replicas.

@@ -54,7 +54,7 @@ type component struct {
 }
 
 func clusterAPIComponents(options Options) []*component {
-	newComponent := func(name string, manager toolchain.Manager, kind clusterctlv1.ProviderType, provider string, args ...string) *component {
+	newComponent := func(name string, manager toolchain.Manager, kind clusterctlv1.ProviderType, provider string) *component {
 		return &component{
 			name:              name,
 			inventory:         clusterctlv1.Provider{ProviderName: provider, Type: string(kind), Version: "v1.14.2"},
@@ -66,12 +66,11 @@ func clusterAPIComponents(options Options) []*component {
 				"--leader-elect=false",
 				"--diagnostics-address=0",
 				"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
-			}, args, options.ClusterAPIArgs[name]),
+			}, options.ClusterAPIArgs[name]),
 		}
 	}
 	return []*component{
-		// The shorter grace period lets a test see a workload outage after two missed probes rather than five.
-		newComponent(CoreManager, toolchain.ClusterAPICore, clusterctlv1.CoreProviderType, "cluster-api", "--remote-connection-grace-period=25s"),
+		newComponent(CoreManager, toolchain.ClusterAPICore, clusterctlv1.CoreProviderType, "cluster-api"),
 		newComponent(BootstrapManager, toolchain.KubeadmBootstrap, clusterctlv1.BootstrapProviderType, "kubeadm"),
 		newComponent(ControlPlaneManager, toolchain.KubeadmControlPlane, clusterctlv1.ControlPlaneProviderType, "kubeadm"),
 	}
@@ -124,6 +123,9 @@ func (c *component) prepare(ctx context.Context, ca *pki.Authority) (err error) 
 	return nil
 }
 
+// webhookSeconds is the most that the API server allows. A starved manager may need more than the default.
+const webhookSeconds int32 = 30
+
 func (c *component) adapt(manifest Manifest, ca *pki.Authority) {
 	url := func(path *string) *string { return new("https://" + c.webhooks.String() + ptr.Deref(path, "")) }
 	redirect := func(config *admissionv1.WebhookClientConfig) {
@@ -141,10 +143,12 @@ func (c *component) adapt(manifest Manifest, ca *pki.Authority) {
 		case *admissionv1.MutatingWebhookConfiguration:
 			for i := range o.Webhooks {
 				redirect(&o.Webhooks[i].ClientConfig)
+				o.Webhooks[i].TimeoutSeconds = new(webhookSeconds)
 			}
 		case *admissionv1.ValidatingWebhookConfiguration:
 			for i := range o.Webhooks {
 				redirect(&o.Webhooks[i].ClientConfig)
+				o.Webhooks[i].TimeoutSeconds = new(webhookSeconds)
 			}
 		case *apiextensionsv1.CustomResourceDefinition:
 			keep = true
