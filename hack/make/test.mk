@@ -1,5 +1,5 @@
-# Scenarios mostly wait, so many more run at once than there are cores.
-E2E_PROCS ?= 12
+# Scenarios mostly wait, so more run at once than there are cores. Eight fill two cores; more only slow each step.
+E2E_PROCS ?= 8
 E2E_TIMEOUT ?= 20m
 
 .PHONY: test
