@@ -1,6 +1,6 @@
 package v1beta3
 
-// Prefix starts the name of every annotation and finalizer of the provider.
+// Prefix starts the name of every annotation and finalizer of the provider, but for its deletion hook.
 const Prefix = "cloudstack.infrastructure.cluster.x-k8s.io/"
 
 // Finalizers.
@@ -27,6 +27,9 @@ const (
 	// failure domains, in JSON.
 	RemediationAnnotation = Prefix + "remediation"
 )
+
+// DeployHookAnnotation on a control plane Machine holds its deletion while the outcome of its deploy call is unknown.
+const DeployHookAnnotation = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/cloudstack-deploy"
 
 // ClusterTag on a VM holds the ID of its cluster.
 const ClusterTag = Prefix + "cluster-id"

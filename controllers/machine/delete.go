@@ -49,7 +49,7 @@ func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) error {
 			return err
 		}
 	}
-	if err := r.awaitSuccessor(ctx, s); err != nil {
+	if err := errors.Join(r.removeHook(ctx, s), r.awaitSuccessor(ctx, s)); err != nil {
 		return err
 	}
 	s.dropFinalizers()

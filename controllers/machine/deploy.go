@@ -138,6 +138,9 @@ func (r *Reconciler) prepare(ctx context.Context, s *scope, p *plan) error {
 
 // deploy stores the intent, makes the call, and stores the answer.
 func (r *Reconciler) deploy(ctx context.Context, s *scope, p *plan) error {
+	if inTime, err := r.setHook(ctx, s); !inTime {
+		return err
+	}
 	again := s.intended()
 	if !again {
 		namesakes, err := p.client.InstancesByName(ctx, p.deployment.Name)

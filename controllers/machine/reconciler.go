@@ -163,6 +163,10 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) error {
 		if s.instanceID() == "" {
 			s.report(reason, message)
 		}
+		if s.deleting() {
+			// No cluster is left to protect, and the VM is looked for once the CloudStackMachine is deleted.
+			return r.removeHook(ctx, s)
+		}
 		return nil
 	}
 
@@ -171,7 +175,7 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) error {
 		return s.err
 	}
 	s.reportSpec()
-	if err := r.latchJoin(ctx, s); err != nil {
+	if err := errors.Join(r.settleHook(ctx, s), r.latchJoin(ctx, s)); err != nil {
 		return err
 	}
 	if s.instanceID() != "" && !r.observe(ctx, s) {

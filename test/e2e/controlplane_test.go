@@ -8,9 +8,11 @@ import (
 	"github.com/onsi/gomega/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/api/v1beta3"
 	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/sandbox/guest"
+	"github.com/clusterapiprovidercloudstack/cluster-api-provider-cloudstack/test/simulator"
 )
 
 // expectHealthyEtcd checks that etcd's members are the control plane machines, and that it never lost quorum.
@@ -46,6 +48,36 @@ var _ = Describe("A control plane", SpecPriority(1), func() {
 		Entry("before it reached etcd", guest.NeverJoin(), 2),
 		Entry("after it added an etcd member", guest.LeaveEtcdMember(), 3),
 	)
+
+	It("keeps its quorum when it drops a member whose deploy call went unanswered", func() {
+		s := newScenario()
+		c := s.CreateCluster()
+		c.WaitJoined(1)
+		scale := func(replicas int32) {
+			controlPlane := c.ControlPlane()
+			s.Update(controlPlane, func() { controlPlane.Spec.Replicas = &replicas })
+		}
+
+		By("letting a second member join while the provider cannot find its VM")
+		lost := s.Cloud.Inject(simulator.Fault{Command: "deployVirtualMachine", Times: 1, Effect: simulator.LoseReply()})
+		unfound := s.Cloud.Inject(simulator.Fault{
+			Command: "listVirtualMachines", Effect: simulator.Fail(530, "Internal error"),
+			When: func(call simulator.Call) bool { return call.Params["name"] != "" && lost.Hits() > 0 },
+		})
+		scale(3)
+		Eventually(s.Cloud.Guests.All).Should(And(HaveLen(2), HaveEach(HaveField("Node", Not(BeEmpty())))))
+		second := get(s, s.Cloud.Guests.All()[1].VM.DisplayName, &clusterv1.Machine{})
+		Expect(c.InfraMachine(second).Spec.ProviderID).To(BeEmpty())
+
+		By("deleting it, which must wait until KubeadmControlPlane can tell which member to remove")
+		Expect(s.Client.Delete(ctx, second)).To(Succeed())
+		scale(1)
+		Consistently(c.InfraMachine, 2*reactionTime).WithArguments(second).Should(HaveField("DeletionTimestamp", BeNil()))
+		unfound.Clear()
+		c.WaitRemoved(second)
+		c.WaitJoined(1)
+		expectHealthyEtcd(c)
+	})
 
 	It("completes a rolling upgrade of three members behind a load balancer", SpecPriority(2), func() {
 		const version = "v1.35.0"
