@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/component-base/logs"
 	logsv1 "k8s.io/component-base/logs/api/v1"
 
@@ -140,8 +141,8 @@ func (o *options) validate() error {
 			return fmt.Errorf("--%s must be above zero", f.name)
 		}
 	}
-	if o.leaseDuration <= o.renewDeadline || o.renewDeadline <= o.retryPeriod {
-		return errors.New("--leader-elect-lease-duration must exceed --leader-elect-renew-deadline, and that --leader-elect-retry-period")
+	if o.leaseDuration <= o.renewDeadline || o.renewDeadline.Seconds() <= leaderelection.JitterFactor*o.retryPeriod.Seconds() {
+		return errors.New("--leader-elect-lease-duration must exceed --leader-elect-renew-deadline, and that 1.2 times --leader-elect-retry-period")
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +19,9 @@ import (
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=patch
 
+// providerIDLag is the time that KubeadmControlPlane's cache gets to show a new provider ID.
+const providerIDLag = 30 * time.Second
+
 // setHook reports false if the Machine's deletion began before the hook was set.
 func (r *Reconciler) setHook(ctx context.Context, s *scope) (bool, error) {
 	if !s.controlPlane() {
@@ -31,15 +35,23 @@ func (r *Reconciler) setHook(ctx context.Context, s *scope) (bool, error) {
 	return err == nil && machine.DeletionTimestamp.IsZero(), err
 }
 
-// settleHook removes the hook once the provider ID is stored, or a Machine that is being deleted has no VM.
+// settleHook removes the hook once the provider ID is known, or a Machine that is being deleted has no VM.
 func (r *Reconciler) settleHook(ctx context.Context, s *scope) error {
 	if s.machine == nil || !metav1.HasAnnotation(s.machine.ObjectMeta, infrav1.DeployHookAnnotation) {
 		return nil
 	}
-	if s.stored.Spec.ProviderID != "" {
+	stored := s.stored.Spec.ProviderID != ""
+	switch {
+	case !s.deleting() && !stored:
+		return nil
+	case !s.deleting(), s.machine.Status.NodeRef.IsDefined(), s.cluster == nil, !s.cluster.DeletionTimestamp.IsZero():
 		return r.removeHook(ctx, s)
-	}
-	if !s.deleting() || s.intended() && s.memory.misses < missesToConfirm {
+	case stored && s.record != nil && s.now.Before(s.record.DeployedAt.Add(providerIDLag)):
+		s.wakeBy(s.record.DeployedAt.Add(providerIDLag))
+		return nil
+	case stored:
+		return r.removeHook(ctx, s)
+	case s.instanceID() != "", s.intended() && s.memory.misses < missesToConfirm:
 		return nil
 	}
 	// A stale read could hide a later intent. The newer version will wake the machine.

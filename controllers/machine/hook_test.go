@@ -47,7 +47,25 @@ func TestTheHookStaysUntilTheOutcomeOfADeployCallIsKnown(t *testing.T) {
 			unfound.Clear()
 			m.until("the hook is gone", func() bool { return !m.hooked() })
 			m.Expect(m.get().Spec.ProviderID != "").To(Equal(test.hasVM))
+			m.Expect(m.clock.Now()).To(BeTemporally(">=", m.record().DeployedAt.Add(providerIDLag)))
 			m.Expect(m.machine.Annotations).To(Equal(map[string]string{"theirs": "kept"}))
+		})
+	}
+}
+
+func TestTheHookGoesEarlyIfEtcdNeedsItNoLonger(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(*subject){
+		"the Machine names its Node": func(m *subject) { m.editStatus(m.machine, func() { m.machine.Status.NodeRef.Name = "node" }) },
+		"the Cluster is gone":        func(m *subject) { m.delete(m.cluster) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m, _, _ := unanswered(t, simulator.LoseReply())
+			m.delete(m.machine)
+			change(m)
+			m.rounds(2)
+			m.Expect(m.hooked()).To(BeFalse())
 		})
 	}
 }
@@ -67,6 +85,7 @@ func TestARefusedDeployCallHoldsNoDeletion(t *testing.T) {
 	c.inject(deployCall, 0, simulator.NoCapacity())
 	m := c.newMachine("control", inControlPlane)
 	m.unready(infrav1.InsufficientCapacityReason)
+	c.Expect(m.hooked()).To(BeTrue())
 	m.delete(m.machine)
 	m.until("the hook is gone", func() bool { return !m.hooked() })
 }

@@ -163,11 +163,7 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) error {
 		if s.instanceID() == "" {
 			s.report(reason, message)
 		}
-		if s.deleting() {
-			// No cluster is left to protect, and the VM is looked for once the CloudStackMachine is deleted.
-			return r.removeHook(ctx, s)
-		}
-		return nil
+		return r.settleHook(ctx, s)
 	}
 
 	r.retryOn(ctx, s, r.ensureInstance(ctx, s))

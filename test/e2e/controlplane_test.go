@@ -74,6 +74,8 @@ var _ = Describe("A control plane", SpecPriority(1), func() {
 		scale(1)
 		Consistently(c.InfraMachine, 2*reactionTime).WithArguments(second).Should(HaveField("DeletionTimestamp", BeNil()))
 		unfound.Clear()
+		// By now the provider's backoff may have reached two minutes.
+		c.Annotate(second, "example.com/retry", "now")
 		c.WaitRemoved(second)
 		c.WaitJoined(1)
 		expectHealthyEtcd(c)
