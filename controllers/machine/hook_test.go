@@ -32,9 +32,9 @@ func unanswered(t *testing.T, effect simulator.Effect) (m *subject, unfound *sim
 func TestTheHookStaysUntilTheOutcomeOfADeployCallIsKnown(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
-		effect simulator.Effect
-		hasVM  bool
-	}{"with a VM": {simulator.LoseReply(), true}, "with none": {simulator.Outage(), false}} {
+		effect     simulator.Effect
+		providerID OmegaMatcher
+	}{"with a VM": {simulator.LoseReply(), HavePrefix(infrav1.ProviderIDPrefix)}, "with none": {simulator.Outage(), BeEmpty()}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m, unfound, versions := unanswered(t, test.effect)
@@ -46,7 +46,7 @@ func TestTheHookStaysUntilTheOutcomeOfADeployCallIsKnown(t *testing.T) {
 
 			unfound.Clear()
 			m.until("the hook is gone", func() bool { return !m.hooked() })
-			m.Expect(m.get().Spec.ProviderID != "").To(Equal(test.hasVM))
+			m.Expect(m.get().Spec.ProviderID).To(test.providerID)
 			m.Expect(m.clock.Now()).To(BeTemporally(">=", m.record().DeployedAt.Add(providerIDLag)))
 			m.Expect(m.machine.Annotations).To(Equal(map[string]string{"theirs": "kept"}))
 		})

@@ -16,9 +16,9 @@ func TestAThrottleLastsAsAskedAndTwoMinutesAtMost(t *testing.T) {
 			all.impose("key", &Error{Kind: ErrThrottled, retryAfter: asked})
 			time.Sleep(lasts - time.Second)
 			g.Expect(all.refusal("key")).To(MatchError(ErrThrottled))
-			g.Expect(all.refusal("another key")).To(BeNil())
+			g.Expect(all.refusal("another key")).To(Succeed())
 			time.Sleep(time.Second)
-			g.Expect(all.refusal("key")).To(BeNil())
+			g.Expect(all.refusal("key")).To(Succeed())
 		})
 	}
 }

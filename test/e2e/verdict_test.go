@@ -73,13 +73,12 @@ func (s *scenario) ExpectLostOnly(past time.Time, machines ...*clusterv1.Machine
 // later, reads of VMs wait until it has joined, and so does any verdict. An earlier verdict is not held up.
 func (c *cluster) ExcuseLateGuest(machine *clusterv1.Machine, due time.Time) {
 	key := client.ObjectKeyFromObject(machine)
-	joined := func(ctx context.Context) (bool, error) {
-		current := &clusterv1.Machine{}
-		return c.Client.Get(ctx, key, current) == nil && current.Status.NodeRef.IsDefined(), nil
-	}
 	c.Cloud.Inject(simulator.Fault{Command: "listVirtualMachines", Effect: simulator.SlowRequest(0), When: func(call simulator.Call) bool {
 		if g, ok := c.Cloud.Guests.Find(machine.Name); ok && g.Up && g.Node == "" && !call.Time.Before(due) {
-			_ = wait.PollUntilContextTimeout(ctx, time.Second, time.Minute, true, joined)
+			_ = wait.PollUntilContextTimeout(ctx, time.Second, time.Minute, true, func(ctx context.Context) (bool, error) {
+				current := &clusterv1.Machine{}
+				return c.Client.Get(ctx, key, current) == nil && current.Status.NodeRef.IsDefined(), nil
+			})
 		}
 		return false
 	}})
