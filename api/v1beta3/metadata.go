@@ -1,5 +1,7 @@
 package v1beta3
 
+import clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 // Prefix starts the name of every annotation and finalizer of the provider, but for its deletion hook.
 const Prefix = "cloudstack.infrastructure.cluster.x-k8s.io/"
 
@@ -29,7 +31,7 @@ const (
 )
 
 // DeployHookAnnotation on a control plane Machine holds its deletion while the outcome of its deploy call is unknown.
-const DeployHookAnnotation = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/cloudstack-deploy"
+const DeployHookAnnotation = clusterv1.PreTerminateDeleteHookAnnotationPrefix + "/cloudstack-deploy"
 
 // ClusterTag on a VM holds the ID of its cluster.
 const ClusterTag = Prefix + "cluster-id"

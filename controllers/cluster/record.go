@@ -136,11 +136,11 @@ func (r *Reconciler) editMetadata(ctx context.Context, cluster *infrav1.CloudSta
 			}
 		}
 		fresh = false
-		edited := live.DeepCopy()
 		if deleting(live) && !deleting(cluster) {
 			// It can no longer get a finalizer, so this reconcile must create nothing.
 			return errors.New("the CloudStackCluster has just been deleted")
 		}
+		edited := live.DeepCopy()
 		edit(edited)
 		if equality.Semantic.DeepEqual(live.ObjectMeta, edited.ObjectMeta) {
 			return nil

@@ -51,7 +51,7 @@ func (r *Reconciler) settleHook(ctx context.Context, s *scope) error {
 		return nil
 	case stored:
 		return r.removeHook(ctx, s)
-	case s.instanceID() != "", s.intended() && s.memory.misses < missesToConfirm:
+	case s.instanceID() != "", s.intended() && !s.memory.noVMCame():
 		return nil
 	}
 	// A stale read could hide a later intent. The newer version will wake the machine.

@@ -38,14 +38,16 @@ func (r *Reconciler) recoverInstance(ctx context.Context, s *scope) (absent bool
 	}
 
 	graceEnds := s.record.IntentAt.Add(r.DeployGrace)
-	if s.memory.misses++; s.now.Before(graceEnds) {
-		// This also forgets misses that a stale read counted against an earlier intent.
+	if s.now.Before(graceEnds) {
+		// A stale read may have counted misses against an earlier intent.
 		s.memory.misses = 0
+	} else {
+		s.memory.misses++
 	}
 	if s.memory.misses == missesToConfirm {
 		ctrl.LoggerFrom(ctx).Info("No VM came of an unanswered deploy call", "calledAt", s.record.IntentAt)
 	}
-	if s.memory.misses >= missesToConfirm {
+	if s.memory.noVMCame() {
 		return true, nil
 	}
 	message := "The call to deploy VM " + s.record.Name + " got no clear answer; waiting to see whether the VM appears"
@@ -57,6 +59,9 @@ func (r *Reconciler) recoverInstance(ctx context.Context, s *scope) (absent bool
 	s.wakeBy(s.now.Add(min(max(time.Second, s.now.Sub(s.record.IntentAt)), max(time.Second, graceEnds.Sub(s.now)))))
 	return false, nil
 }
+
+// noVMCame reports whether recoverInstance has confirmed the VM of the last deploy call absent.
+func (m *memory) noVMCame() bool { return m.misses >= missesToConfirm }
 
 // deployedNothing counts, once, a call whose VM never appeared. If CloudStack itself ended the call
 // the intent is over too; a call that went unanswered may yet arrive.

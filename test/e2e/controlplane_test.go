@@ -53,10 +53,6 @@ var _ = Describe("A control plane", SpecPriority(1), func() {
 		s := newScenario()
 		c := s.CreateCluster()
 		c.WaitJoined(1)
-		scale := func(replicas int32) {
-			controlPlane := c.ControlPlane()
-			s.Update(controlPlane, func() { controlPlane.Spec.Replicas = &replicas })
-		}
 
 		By("letting a second member join while the provider cannot find its VM")
 		lost := s.Cloud.Inject(simulator.Fault{Command: "deployVirtualMachine", Times: 1, Effect: simulator.LoseReply()})
@@ -64,14 +60,14 @@ var _ = Describe("A control plane", SpecPriority(1), func() {
 			Command: "listVirtualMachines", Effect: simulator.Fail(530, "Internal error"),
 			When: func(call simulator.Call) bool { return call.Params["name"] != "" && lost.Hits() > 0 },
 		})
-		scale(3)
+		c.ScaleControlPlane(3)
 		Eventually(s.Cloud.Guests.All).Should(And(HaveLen(2), HaveEach(HaveField("Node", Not(BeEmpty())))))
 		second := get(s, s.Cloud.Guests.All()[1].VM.DisplayName, &clusterv1.Machine{})
 		Expect(c.InfraMachine(second).Spec.ProviderID).To(BeEmpty())
 
 		By("deleting it, which must wait until KubeadmControlPlane can tell which member to remove")
 		Expect(s.Client.Delete(ctx, second)).To(Succeed())
-		scale(1)
+		c.ScaleControlPlane(1)
 		Consistently(c.InfraMachine, 2*reactionTime).WithArguments(second).Should(HaveField("DeletionTimestamp", BeNil()))
 		unfound.Clear()
 		// By now the provider's backoff may have reached two minutes.

@@ -93,8 +93,7 @@ var _ = Describe("The control plane", SpecPriority(2), func() {
 		others := slices.DeleteFunc([]string{simulator.ZoneA, simulator.ZoneB, simulator.ZoneC}, func(zone string) bool { return zone == home })
 		full, unroutable := others[0], others[1]
 		stuck, mend := breakZones(s, full, unroutable)
-		controlPlane := c.ControlPlane()
-		s.Update(controlPlane, func() { controlPlane.Spec.Replicas = new(int32(3)) })
+		c.ScaleControlPlane(3)
 
 		By("closing the unroutable zone at its second failure, and the full one at its first")
 		for n := 1; n <= 2; n++ {

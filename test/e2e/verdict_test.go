@@ -91,6 +91,13 @@ func (c *cluster) ScaleWorkers(replicas int32) {
 	c.Update(deployment, func() { deployment.Spec.Replicas = &replicas })
 }
 
+// ScaleControlPlane sets the KubeadmControlPlane's replicas.
+func (c *cluster) ScaleControlPlane(replicas int32) {
+	GinkgoHelper()
+	controlPlane := c.ControlPlane()
+	c.Update(controlPlane, func() { controlPlane.Spec.Replicas = &replicas })
+}
+
 // AddWorker scales up by one, and returns the new Machine. No replacement may be under way.
 func (c *cluster) AddWorker() *clusterv1.Machine {
 	GinkgoHelper()
